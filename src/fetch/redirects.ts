@@ -1,0 +1,70 @@
+import { fromByteString } from "../platform/bytes.ts";
+import { isCredential } from "./credentials.ts";
+
+/** One request on the way to a final response. */
+export interface Hop<Upload> {
+  /** Without a fragment. */
+  url: string;
+  method: string;
+  headers: Headers;
+  body: Upload | undefined;
+  redirected: boolean;
+}
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+const REDIRECT_LIMIT = 20;
+const BODY_HEADERS = ["content-encoding", "content-language", "content-location", "content-type", "content-length"];
+
+export function withoutFragment(url: string): string {
+  return url.split("#", 1)[0];
+}
+
+export function firstHop<Upload>(request: Request, body: Upload | undefined): Hop<Upload> {
+  return {
+    url: withoutFragment(request.url),
+    method: request.method,
+    headers: request.headers,
+    body,
+    redirected: false,
+  };
+}
+
+/** A network error, in the shape that `fetch` gives one. */
+export function fetchFailure(cause: unknown): TypeError {
+  return new TypeError(`fetch failed: ${cause instanceof Error ? cause.message : cause}`, { cause });
+}
+
+function nextHop<Upload>(hop: Hop<Upload>, status: number, location: string): Hop<Upload> {
+  // Servers send UTF-8 here, and `Headers` holds its bytes.
+  const text = new TextDecoder().decode(fromByteString(location));
+  const url = URL.canParse(text, hop.url) ? new URL(text, hop.url) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw fetchFailure(new Error("a redirect does not lead to an HTTP URL"));
+  url.username = url.password = "";
+  const headers = new Headers(hop.headers);
+  if (url.origin !== new URL(hop.url).origin) {
+    for (const [name] of hop.headers) if (name === "host" || isCredential(name)) headers.delete(name);
+  }
+  const becomesGet = status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST";
+  if (becomesGet) for (const name of BODY_HEADERS) headers.delete(name);
+  const { method, body } = becomesGet ? { method: "GET", body: undefined } : hop;
+  return { url: withoutFragment(url.href), method, headers, body, redirected: true };
+}
+
+/** Sends hops by the redirect rules of `fetch`, until one has a final response. `pass` is done with any other. */
+export async function followRedirects<Upload, Answer extends { status: number; headers: Headers }>(
+  first: Hop<Upload>,
+  mode: RequestRedirect,
+  send: (hop: Hop<Upload>) => Promise<Answer>,
+  pass: (answer: Answer) => unknown,
+): Promise<Answer> {
+  for (let hop = first, count = 0; ; count++) {
+    const answer = await send(hop);
+    const location = answer.headers.get("location");
+    if (mode === "manual" || !REDIRECTS.includes(answer.status) || (location === null && mode !== "error"))
+      return answer;
+    await pass(answer);
+    if (mode === "error") throw fetchFailure(new Error("unexpected redirect"));
+    if (count === REDIRECT_LIMIT) throw fetchFailure(new Error("redirect count exceeded"));
+    hop = nextHop(hop, answer.status, location as string);
+  }
+}

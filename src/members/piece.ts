@@ -1,0 +1,32 @@
+import type { WarcError } from "../streams/errors.ts";
+
+/** How the records of a file are compressed. */
+export type Compression = "gzip" | "zstd" | "none";
+
+/** Uncompressed bytes of one gzip member or zstd frame. A small member is one piece. */
+export interface Piece {
+  /** The content. It may share memory with other pieces. */
+  readonly bytes: Uint8Array;
+  /** Whether the piece opens its member. */
+  readonly first: boolean;
+  /** Whether it closes its member. In reading, the member's checksum has then been checked. */
+  readonly last: boolean;
+}
+
+/** A piece that was read, with its place in the source. */
+export interface SourcePiece extends Piece {
+  /** How the source is compressed. */
+  readonly compression: Compression;
+  /** Where the member starts. In an uncompressed source, where these bytes start. */
+  readonly offset: number;
+  /** Where the member ends; on a piece that is not `last`, how far it has been read. */
+  readonly end: number;
+  /** How many bytes next to the member belong to no member. */
+  readonly stray: number;
+  /** Under `recover`: everything from `offset` to `end` is lost, with any piece of an unfinished member. */
+  readonly damage?: WarcError;
+}
+
+export function wholeMember(bytes: Uint8Array, compression: Compression, offset: number, end: number): SourcePiece {
+  return { bytes, first: true, last: true, compression, offset, end, stray: 0 };
+}

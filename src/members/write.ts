@@ -1,0 +1,79 @@
+import { concat } from "../platform/bytes.ts";
+import { loadZlib } from "../platform/zlib.ts";
+import { encodeZstdFrame } from "../platform/zstd.ts";
+import { workAhead } from "../streams/ahead.ts";
+import { quote, WarcError } from "../streams/errors.ts";
+import { GZIP_HEADER, gzipTrailer } from "./gzip.ts";
+import type { Compression, Piece } from "./piece.ts";
+
+/** How to compress. */
+export interface CompressOptions {
+  /** Default: `"gzip"`. */
+  compression?: Compression;
+  /** 0 to 9 for gzip (default 6), 1 to 19 for zstd (default 3). */
+  level?: number;
+  /** The offset of the first byte, when appending to a file. Default: 0. */
+  startOffset?: number;
+}
+
+/** The bytes of some pieces, and the members that they complete. */
+export interface Output<Item> {
+  bytes: Uint8Array;
+  completed: { piece: Item; offset: number; length: number }[];
+}
+
+const PIECES_IN_FLIGHT = 16;
+const LEVELS = { gzip: [0, 9], zstd: [1, 19], none: [-Infinity, Infinity] };
+
+export function checkCompressOptions({ compression = "gzip", level, startOffset = 0 }: CompressOptions): void {
+  const refuse = (reason: string) => {
+    throw new WarcError("invalid-argument", reason);
+  };
+  if (!Object.hasOwn(LEVELS, compression))
+    refuse(`compression is "gzip", "zstd" or "none", not ${quote(`${compression}`)}`);
+  const [lowest, highest] = LEVELS[compression];
+  if (level !== undefined && !(Number.isInteger(level) && level >= lowest && level <= highest)) {
+    refuse(`the level for ${compression} is a whole number from ${lowest} to ${highest}`);
+  }
+  if (!Number.isSafeInteger(startOffset) || startOffset < 0) refuse("startOffset is a whole number, 0 or more");
+}
+
+/** The pieces of a large member are deflated apart, so that they too can use every core. */
+async function gzipEncoder(level = 6): Promise<(piece: Piece) => Promise<Uint8Array>> {
+  const zlib = await loadZlib();
+  let crc = 0;
+  let size = 0;
+  return ({ bytes, first, last }) => {
+    if (first && last) return zlib.deflate(bytes, "gzip", level);
+    crc = zlib.crc32(bytes, first ? 0 : crc);
+    size = (first ? 0 : size) + bytes.length;
+    const before = first ? [GZIP_HEADER] : [];
+    const after = last ? [gzipTrailer(crc, size)] : [];
+    return zlib.deflate(bytes, last ? "last" : "part", level).then((blocks) => concat([...before, blocks, ...after]));
+  };
+}
+
+/** The core of `gzipMembersToBytes`. */
+export async function* writeMembers<Item extends Piece>(
+  pieces: AsyncIterable<Item>,
+  { compression = "gzip", level, startOffset = 0 }: CompressOptions,
+): AsyncGenerator<Output<Item>> {
+  const encode =
+    compression === "gzip"
+      ? await gzipEncoder(level)
+      : async ({ bytes }: Piece) => (compression === "zstd" ? encodeZstdFrame(bytes, level) : bytes);
+  let position = startOffset;
+  let offset = position;
+  for await (const batch of workAhead(pieces, PIECES_IN_FLIGHT, async (piece) => ({
+    piece,
+    bytes: await encode(piece),
+  }))) {
+    const completed: Output<Item>["completed"] = [];
+    for (const { piece, bytes } of batch) {
+      if (piece.first) offset = position;
+      position += bytes.length;
+      if (piece.last) completed.push({ piece, offset, length: position - offset });
+    }
+    yield { bytes: concat(batch.map(({ bytes }) => bytes)), completed };
+  }
+}

@@ -1,0 +1,13 @@
+// The one door to Node's modules from portable code: bundlers see no import, and browsers get undefined.
+interface Builtins {
+  buffer: typeof import("node:buffer");
+  crypto: typeof import("node:crypto");
+  fs: typeof import("node:fs");
+  os: typeof import("node:os");
+  zlib: typeof import("node:zlib");
+}
+
+/** A built-in module of Node or Deno, or undefined in a browser. */
+export function builtin<Name extends keyof Builtins>(name: Name): Builtins[Name] | undefined {
+  return globalThis.process?.getBuiltinModule?.(`node:${name}`) as Builtins[Name] | undefined;
+}

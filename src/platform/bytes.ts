@@ -1,0 +1,69 @@
+import { builtin } from "./builtins.ts";
+
+export const KiB = 1024;
+export const MiB = 1024 * KiB;
+export const CR = 13;
+export const LF = 10;
+export const NO_BYTES: Uint8Array<ArrayBuffer> = new Uint8Array(0);
+
+const encoder = new TextEncoder();
+const NodeBuffer = builtin("buffer")?.Buffer;
+
+export function utf8(text: string): Uint8Array<ArrayBuffer> {
+  return encoder.encode(text);
+}
+
+/** Bytes as a string with one character for each byte. */
+export function toByteString(bytes: Uint8Array): string {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += 8 * KiB) {
+    text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 8 * KiB));
+  }
+  return text;
+}
+
+export function fromByteString(text: string): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
+}
+
+/** A true `Uint8Array` over the same memory: a Buffer's `slice` does not copy, and its `subarray` is slow. */
+export function plainView(view: ArrayBufferView): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+/** The parts, joined in new memory. */
+export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  if (parts.length === 1) return new Uint8Array(parts[0]);
+  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
+}
+
+export function startsWith(bytes: Uint8Array, prefix: Uint8Array, at = 0): boolean {
+  if (at < 0 || at + prefix.length > bytes.length) return false;
+  for (let index = 0; index < prefix.length; index++) {
+    if (bytes[at + index] !== prefix[index]) return false;
+  }
+  return true;
+}
+
+/** Where `needle` next occurs, or -1. */
+export function find(bytes: Uint8Array, needle: Uint8Array, from = 0): number {
+  if (NodeBuffer) return NodeBuffer.prototype.indexOf.call(bytes, needle, from);
+  let at = bytes.indexOf(needle[0], from);
+  while (at >= 0 && !startsWith(bytes, needle, at)) at = bytes.indexOf(needle[0], at + 1);
+  return at;
+}
+
+/** A little-endian unsigned integer of `size` bytes. */
+export function readUint(bytes: Uint8Array, at: number, size: number): number {
+  let value = 0;
+  for (let index = size - 1; index >= 0; index--) value = value * 256 + bytes[at + index];
+  return value;
+}

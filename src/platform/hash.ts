@@ -1,0 +1,25 @@
+import { sha1 } from "@noble/hashes/legacy";
+import { sha256 } from "@noble/hashes/sha2";
+import { builtin } from "./builtins.ts";
+
+/** The digest algorithms that the library writes. */
+export type DigestAlgorithm = "sha1" | "sha256";
+
+export interface Hash {
+  update(bytes: Uint8Array): unknown;
+  digest(): Uint8Array;
+}
+
+const portable = { sha1, sha256 };
+let nodeCrypto: typeof import("node:crypto") | undefined;
+
+export function createHash(algorithm: DigestAlgorithm): Hash {
+  nodeCrypto ??= builtin("crypto");
+  return nodeCrypto?.createHash(algorithm) ?? portable[algorithm].create();
+}
+
+export function hashOf(algorithm: DigestAlgorithm, bytes: Uint8Array): Uint8Array {
+  const hash = createHash(algorithm);
+  hash.update(bytes);
+  return hash.digest();
+}

@@ -1,0 +1,137 @@
+import CRC32 from "crc-32";
+import {
+  Deflate,
+  Z_BUF_ERROR,
+  Z_FINISH,
+  Z_NO_FLUSH,
+  Z_OK,
+  Z_STREAM_END,
+  Z_SYNC_FLUSH,
+  ZStream,
+  zlibInflate,
+  zlibInflateInit2,
+  zlibInflateReset2,
+} from "pako";
+import { concat, KiB } from "./bytes.ts";
+import type { Zlib } from "./zlib.ts";
+
+const WINDOW_BITS = { raw: -15, zlib: 15, gzip: 31 };
+/** From this size on, a `DecompressionStream` repays the cost of setting it up. */
+const STREAM_FROM = 12 * KiB;
+
+function createInflater(wrapper: keyof typeof WINDOW_BITS): ZStream {
+  const inflater = new ZStream();
+  zlibInflateInit2(inflater, WINDOW_BITS[wrapper]);
+  return inflater;
+}
+
+function feed(inflater: ZStream, input: Uint8Array): void {
+  inflater.input = input;
+  inflater.next_in = 0;
+  inflater.avail_in = input.length;
+}
+
+/** Inflates until `output` is full, the input is used up, or the stream ends or fails. */
+function step(inflater: ZStream, output: Uint8Array<ArrayBuffer>) {
+  inflater.output = output;
+  inflater.next_out = 0;
+  inflater.avail_out = output.length;
+  const status = zlibInflate(inflater, Z_NO_FLUSH);
+  return {
+    bytes: output.subarray(0, inflater.next_out),
+    ended: status === Z_STREAM_END,
+    failed: status !== Z_OK && status !== Z_STREAM_END && status !== Z_BUF_ERROR,
+    full: inflater.avail_out === 0,
+  };
+}
+
+const shared = createInflater("gzip");
+const scratch = new Uint8Array(64 * KiB);
+
+function restart(wrapper: keyof typeof WINDOW_BITS, input: Uint8Array): ZStream {
+  zlibInflateReset2(shared, WINDOW_BITS[wrapper]);
+  feed(shared, input);
+  return shared;
+}
+
+async function inflateMember(member: Uint8Array, size: number): Promise<Uint8Array> {
+  const output = new Uint8Array(size);
+  if (size < STREAM_FROM) {
+    const { bytes, ended } = step(restart("gzip", member), output);
+    if (ended && shared.avail_in === 0 && bytes.length === size) return output;
+  } else {
+    const { readable, writable } = new DecompressionStream("gzip");
+    const writer = writable.getWriter();
+    // The reader reports the same failure.
+    writer.write(member as Uint8Array<ArrayBuffer>).catch(() => {});
+    writer.close().catch(() => {});
+    const reader = readable.getReader();
+    let filled = 0;
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      output.set(next.value, filled);
+      filled += next.value.length;
+    }
+    if (filled === size) return output;
+  }
+  throw new RangeError("not one whole member");
+}
+
+export const portableZlib: Zlib = {
+  inflateRun({ bytes, ends, sizes }) {
+    const members = ends.map((end, index) => inflateMember(bytes.subarray(ends[index - 1] ?? 0, end), sizes[index]));
+    return Promise.all(members).catch(() => undefined);
+  },
+
+  inflateWhole(input, limit) {
+    const inflater = restart("raw", input);
+    const parts: Uint8Array[] = [];
+    while (inflater.total_out <= limit) {
+      const { bytes, ended, failed, full } = step(inflater, scratch);
+      if (ended) return { bytes: concat([...parts, bytes]), used: inflater.next_in };
+      if (failed || !full) break;
+      parts.push(bytes.slice());
+    }
+    return undefined;
+  },
+
+  async *inflateStream(input, wrapper) {
+    const inflater = createInflater(wrapper);
+    for (let drained = true; !drained || (await input.fill(1)); ) {
+      feed(inflater, input.view());
+      const { bytes, ended, failed, full } = step(inflater, scratch);
+      input.skip(inflater.next_in);
+      if (failed) throw new Error(inflater.msg || "invalid deflate data");
+      if (bytes.length) yield bytes.slice();
+      if (ended) return true;
+      drained = !full;
+    }
+    return false;
+  },
+
+  async deflate(bytes, form, level) {
+    const deflater = new Deflate({ level, gzip: form === "gzip", raw: form !== "gzip" });
+    const parts: Uint8Array[] = [];
+    deflater.onData = (part) => parts.push(part);
+    deflater.push(bytes, form === "part" ? Z_SYNC_FLUSH : Z_FINISH);
+    return concat(parts);
+  },
+
+  crc32: (bytes, previous) => CRC32.buf(bytes, previous) >>> 0,
+};
+
+/** How far some bytes hold up as a member. */
+export interface Probe {
+  state: "whole" | "cut" | "bad";
+  used: number;
+  /** The first of its content. */
+  start: Uint8Array;
+}
+
+/** Tries `input` as a gzip member. Unlike native zlib it fails cheaply, which matters among false headers. */
+export function probeGzip(input: Uint8Array): Probe {
+  const inflater = restart("gzip", input);
+  let last = step(inflater, scratch);
+  const start = last.bytes.slice(0, 16 * KiB);
+  while (last.full && !last.ended && !last.failed) last = step(inflater, scratch);
+  return { state: last.ended ? "whole" : last.failed ? "bad" : "cut", used: inflater.next_in, start };
+}

@@ -1,0 +1,67 @@
+import { ignore } from "./iterate.ts";
+
+interface Task<Out> {
+  done: boolean;
+  result?: Out;
+  failure?: { reason: unknown };
+}
+
+/**
+ * Runs `work` on up to `limit` items at once, and yields the results in order, in batches of what is ready.
+ * A result never waits for more input, and an error comes after the results before it.
+ */
+export async function* workAhead<In, Out>(
+  items: AsyncIterable<In>,
+  limit: number,
+  work: (item: In) => Promise<Out>,
+): AsyncGenerator<Out[]> {
+  const tasks: Task<Out>[] = [];
+  let fed = false;
+  let stopped = false;
+  let wakeFeeder = ignore;
+  let wakeConsumer = ignore;
+
+  const track = (promise: Promise<Out>) => {
+    const task: Task<Out> = { done: false };
+    const finish = (outcome: Partial<Task<Out>>) => {
+      Object.assign(task, outcome).done = true;
+      wakeConsumer();
+    };
+    tasks.push(task);
+    promise.then(
+      (result) => finish({ result }),
+      (reason) => finish({ failure: { reason } }),
+    );
+  };
+  const feed = async () => {
+    for await (const item of items) {
+      if (stopped) return;
+      track(work(item));
+      if (tasks.length >= limit) await new Promise<void>((resolve) => (wakeFeeder = resolve));
+      if (stopped) return;
+    }
+  };
+  feed()
+    .catch((reason) => track(Promise.reject(reason)))
+    .finally(() => {
+      fed = true;
+      wakeConsumer();
+    });
+
+  try {
+    while (!fed || tasks.length) {
+      if (!tasks[0]?.done) {
+        await new Promise<void>((resolve) => (wakeConsumer = resolve));
+        continue;
+      }
+      if (tasks[0].failure) throw tasks[0].failure.reason;
+      const ready: Out[] = [];
+      while (tasks[0]?.done && !tasks[0].failure) ready.push(tasks.shift()?.result as Out);
+      wakeFeeder();
+      yield ready;
+    }
+  } finally {
+    stopped = true;
+    wakeFeeder();
+  }
+}

@@ -1,0 +1,107 @@
+export function ignore(): void {}
+
+/** Iterates a stream in every runtime. Leaving early cancels it at once, even while a read is pending. */
+export function iterateStream<Item>(stream: ReadableStream<Item>): AsyncIterableIterator<Item> {
+  const reader = stream.getReader();
+  return {
+    next: () => reader.read() as Promise<IteratorResult<Item>>,
+    async return(reason) {
+      await reader.cancel(reason).catch(ignore);
+      return { done: true, value: undefined };
+    },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}
+
+/**
+ * A stream that pulls from `items` only on demand. It queues nothing, so an error has nothing to throw away.
+ * `onEnd` runs when the stream ends in any way.
+ */
+export function toStream<Item>(items: AsyncIterable<Item>, onEnd?: (reason: unknown) => void): ReadableStream<Item> {
+  const iterator = items[Symbol.asyncIterator]();
+  return new ReadableStream<Item>(
+    {
+      pull: (controller) =>
+        iterator.next().then(
+          (next) => {
+            if (!next.done) return controller.enqueue(next.value);
+            onEnd?.(undefined);
+            controller.close();
+          },
+          (error) => {
+            onEnd?.(error);
+            throw error;
+          },
+        ),
+      cancel(reason) {
+        onEnd?.(reason);
+        // Not awaited: a generator that waits for input returns only after that input.
+        iterator.return?.().catch(ignore);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** How long a source may be silent before a reader stops waiting to see what follows a whole record. */
+const STALL_MS = 20;
+
+/** The promise's value, or undefined if it takes so long that the source must be idle. */
+export async function unlessStalled<Value>(promise: Promise<Value>): Promise<Value | undefined> {
+  let timer: Parameters<typeof clearTimeout>[0] | number;
+  try {
+    return await Promise.race([promise, new Promise<undefined>((resolve) => (timer = setTimeout(resolve, STALL_MS)))]);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Rejects as soon as `signal` aborts, whatever the promise does. */
+export function unlessAborted<Value>(promise: Promise<Value>, signal?: AbortSignal): Promise<Value> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+    if (signal.aborted) abort();
+  });
+}
+
+/** The bytes of `chunks` from `start` to `end`. */
+export async function* sliceChunks(chunks: AsyncIterable<Uint8Array>, start: number, end: number) {
+  let position = 0;
+  for await (const chunk of chunks) {
+    const part = chunk.subarray(Math.max(start - position, 0), end - position);
+    if (part.length) yield part;
+    position += chunk.length;
+    if (position >= end) return;
+  }
+}
+
+/** Chunks that stop waiting when `signal` aborts, and that let go of their source even while a read is pending. */
+export function abortable<Item>(chunks: AsyncIterable<Item>, signal?: AbortSignal): AsyncIterableIterator<Item> {
+  let iterator: AsyncIterator<Item> | undefined;
+  let waiting = false;
+  const started = () => (iterator ??= chunks[Symbol.asyncIterator]());
+  return {
+    async next() {
+      waiting = true;
+      const next = await unlessAborted(started().next(), signal);
+      waiting = false;
+      return next;
+    },
+    async return() {
+      const closing = started().return?.();
+      closing?.catch(() => {});
+      // A Node stream's iterator would wait for its next chunk first.
+      (chunks as { destroy?(): void }).destroy?.();
+      if (!waiting) await closing;
+      return { done: true, value: undefined };
+    },
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { quote } from "../streams/errors.ts";
+import { missingFields } from "../warc/required.ts";
+import type { RecordHeader } from "../warc/stored.ts";
+
+/** A departure from the standard in a record's header. */
+export interface FieldProblem {
+  /** The field at fault. */
+  readonly field: string;
+  /** "error": the record cannot be identified, dated or placed. "warning": readers cope with it. */
+  readonly severity: "error" | "warning";
+  /** What is wrong. */
+  readonly message: string;
+}
+
+interface Rule {
+  /** The types that may have the field. Default: all. */
+  types?: string[];
+  form?: RegExp;
+}
+
+const CAPTURES = ["response", "request", "resource", "metadata", "revisit"];
+const WITH_PAYLOAD = ["response", "request", "resource", "revisit", "conversion", "continuation"];
+const KNOWN_TYPES = [...WITH_PAYLOAD, "metadata", "warcinfo"];
+const ID = /^<[a-z][a-z\d+.-]*:[^\s<>]+>$/i;
+const URI = /^<?[a-z][a-z\d+.-]*:\S*$/i;
+const DATE = /^\d{4}(-\d\d(-\d\d(T\d\d:\d\d(:\d\d(\.\d{1,9})?)?Z)?)?)?$/;
+const DATE_1_0 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;
+const NUMBER = /^\d+$/;
+
+const RULES = new Map<string, Rule>(
+  Object.entries({
+    "warc-type": {},
+    "warc-record-id": { form: ID },
+    "warc-date": { form: DATE },
+    "content-length": {},
+    "content-type": {},
+    "warc-block-digest": {},
+    "warc-truncated": {},
+    "warc-target-uri": { types: [...WITH_PAYLOAD, "metadata"], form: URI },
+    "warc-payload-digest": { types: [...WITH_PAYLOAD, "metadata"] },
+    "warc-identified-payload-type": { types: WITH_PAYLOAD },
+    "warc-concurrent-to": { types: CAPTURES, form: ID },
+    "warc-ip-address": { types: CAPTURES, form: /^(\d{1,3}(\.\d{1,3}){3}|[\da-f]*:[\da-f:.]+)$/i },
+    "warc-refers-to": { types: ["metadata", "revisit", "conversion"], form: ID },
+    "warc-refers-to-target-uri": { types: ["revisit"], form: URI },
+    "warc-refers-to-date": { types: ["revisit"], form: DATE },
+    "warc-warcinfo-id": { types: [...WITH_PAYLOAD, "metadata"], form: ID },
+    "warc-filename": { types: ["warcinfo"] },
+    "warc-profile": { form: URI },
+    "warc-segment-number": { form: NUMBER },
+    "warc-segment-origin-id": { types: ["continuation"], form: ID },
+    "warc-segment-total-length": { types: ["continuation"], form: NUMBER },
+  }),
+);
+
+export function checkFields(record: RecordHeader): FieldProblem[] {
+  const { headers, type } = record;
+  const problems: FieldProblem[] = [];
+  const report = (field: string, message: string, isError = false) => {
+    problems.push({ field, severity: isError ? "error" : "warning", message: `${field} ${message}` });
+  };
+  // A revisit is resolved by whatever it has.
+  for (const field of missingFields(headers)) report(field, "is missing", field !== "WARC-Profile");
+
+  const seen = new Set<string>();
+  for (const [field, value] of headers) {
+    const key = field.toLowerCase();
+    const rule = RULES.get(key);
+    if (!rule) continue;
+    if (seen.has(key) && key !== "warc-concurrent-to") report(field, "is repeated");
+    seen.add(key);
+    if (rule.types && !rule.types.includes(type) && KNOWN_TYPES.includes(type))
+      report(field, `is not allowed in a ${type} record`);
+    const form = key === "warc-date" && record.version === "1.0" ? DATE_1_0 : rule.form;
+    const unreadable = key === "warc-date" && Number.isNaN(Date.parse(value));
+    if (unreadable || (form && !form.test(value)))
+      report(field, `is not in the standard form: ${quote(value)}`, unreadable);
+  }
+  if (
+    type === "revisit" &&
+    !seen.has("warc-payload-digest") &&
+    headers.get("warc-profile")?.includes("identical-payload")
+  ) {
+    report("WARC-Payload-Digest", "is missing from a revisit of an identical payload");
+  }
+  return problems;
+}

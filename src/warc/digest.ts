@@ -1,0 +1,59 @@
+import { fromByteString } from "../platform/bytes.ts";
+
+const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
+const DIGEST_SIZES: Record<string, number> = { md5: 16, sha1: 20, sha256: 32, sha384: 48, sha512: 64 };
+
+export function toHex(bytes: Uint8Array): string {
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+export function toUuid(bytes: Uint8Array, version: number): string {
+  return toHex(bytes).replace(/(.{8})(.{4}).(...).(...)(.{12}).*/, `$1-$2-${version}$3-8$4-$5`);
+}
+
+function toBase32(bytes: Uint8Array): string {
+  let text = "";
+  for (let bit = 0; bit < bytes.length * 8; bit += 5) {
+    const pair = (bytes[bit >> 3] << 8) | (bytes[(bit >> 3) + 1] ?? 0);
+    text += BASE32[(pair >> (11 - (bit & 7))) & 31];
+  }
+  return text;
+}
+
+function fromBase32(text: string, size: number): Uint8Array {
+  const bytes = new Uint8Array(size);
+  for (let index = 0, bit = 0; index < text.length; index++, bit += 5) {
+    const pair = BASE32.indexOf(text[index]) << (11 - (bit & 7));
+    bytes[bit >> 3] |= pair >> 8;
+    bytes[(bit >> 3) + 1] |= pair & 255;
+  }
+  return bytes;
+}
+
+/** SHA-1 in base32 and anything else in hex: the spellings that every checker accepts. */
+export function formatDigest(algorithm: string, bytes: Uint8Array): string {
+  return `${algorithm}:${algorithm === "sha1" ? toBase32(bytes) : toHex(bytes)}`;
+}
+
+/**
+ * Reads a digest in hex, base32 or base64, and gives it in the library's own spelling, so that equal digests are equal
+ * strings. `canonical` is undefined when the algorithm is unknown or the value cannot be one of its digests.
+ */
+export function parseDigest(field: string): { algorithm: string; canonical: string | undefined } {
+  if (/^sha1:[A-Z2-7]{32}$/.test(field)) return { algorithm: "sha1", canonical: field };
+  const colon = field.indexOf(":");
+  // Classic CDX leaves out the label of SHA-1.
+  const algorithm = colon < 0 ? "sha1" : field.slice(0, colon).trim().toLowerCase().replace("-", "");
+  const [value] = field
+    .slice(colon + 1)
+    .trim()
+    .split("=");
+  const size = Object.hasOwn(DIGEST_SIZES, algorithm) ? DIGEST_SIZES[algorithm] : Number.NaN;
+  const spelled = (bits: number, alphabet: RegExp) =>
+    value.length === Math.ceil((size * 8) / bits) && alphabet.test(value);
+  let bytes: Uint8Array | undefined;
+  if (spelled(4, /^[\da-f]+$/i)) bytes = Uint8Array.from(value.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+  else if (spelled(5, /^[a-z2-7]+$/i)) bytes = fromBase32(value.toUpperCase(), size);
+  else if (spelled(6, /^[\w+/-]+$/)) bytes = fromByteString(atob(value.replaceAll("-", "+").replaceAll("_", "/")));
+  return { algorithm, canonical: bytes && formatDigest(algorithm, bytes) };
+}

@@ -1,0 +1,66 @@
+import { isBlank, isNewline, WARC_MAGIC } from "../members/magic.ts";
+import { KiB, MiB, startsWith, toByteString } from "../platform/bytes.ts";
+import { unlessStalled } from "../streams/iterate.ts";
+import { fillLine, findVersionLine, parseArcHeader, startsArcFile, startsWarc } from "./header.ts";
+import type { PieceWindow } from "./window.ts";
+
+export const SEPARATOR = Uint8Array.of(13, 10, 13, 10);
+/** Junk between records is passed over, with a warning, only when there is too little to be a lost record. */
+const STRAY_LIMIT = KiB;
+
+/** What lies between a block and whatever comes next. */
+export interface Gap {
+  /** Its bytes: blank ones, and the stray ones among them. */
+  size: number;
+  stray: number;
+  /** Whether it opens with the separator that the format asks for. */
+  separated: boolean;
+  /** Whether a record or the end follows. If not, something unknown does. */
+  closed: boolean;
+}
+
+/** Whether the standard separator lies `ahead`, and then either the member's end or, within it, the next record. */
+export function endsCleanly(window: PieceWindow, ahead: number): boolean {
+  const end = ahead + SEPARATOR.length;
+  if (end > window.size || !startsWith(window.bytes, SEPARATOR, window.start + ahead)) return false;
+  if (window.memberAt(end - 1)?.to === window.position + end) return true;
+  return end + WARC_MAGIC.length <= window.size && startsWith(window.bytes, WARC_MAGIC, window.start + end);
+}
+
+/** How many bytes `ahead` are harmless junk before a record or the end; 0 if they may be more than that. */
+export async function strayBytes(window: PieceWindow, ahead: number): Promise<number> {
+  const bytes = () => window.view(ahead, ahead + STRAY_LIMIT);
+  let ended = false;
+  while (!ended && findVersionLine(bytes()) < 0 && bytes().length < STRAY_LIMIT) ended = !(await window.pull());
+  const next = findVersionLine(bytes());
+  const size = next >= 0 ? next : ended && !window.blockage ? bytes().length : 0;
+  return /warc[-/]|content-length/i.test(toByteString(bytes().subarray(0, size))) ? 0 : size;
+}
+
+/** Measures the gap that starts `ahead`, waiting for as many bytes as that takes. */
+export async function measureGap(window: PieceWindow, ahead: number, isArc: boolean): Promise<Gap> {
+  const isSeparated = () => (isArc ? window.view(ahead)[0] === 10 : startsWith(window.view(ahead), SEPARATOR));
+  let end = ahead;
+  const gap = (closed: boolean, stray = 0) => ({ size: end - ahead + stray, stray, separated: isSeparated(), closed });
+
+  for (; end - ahead < MiB; end++) {
+    const member = window.memberAt(end - 1);
+    const usual = end - ahead >= (isArc ? 1 : SEPARATOR.length);
+    if (usual && member?.to === window.position + end) return gap(true);
+    // A live source may have nothing more for a long time, and the record must not wait for that.
+    if (usual && !member && end === window.size && (await unlessStalled(window.ready())) === undefined)
+      return gap(true);
+    if (end >= window.size && !(await window.fill(end + 1))) return gap(true);
+    const byte = window.bytes[window.start + end];
+    if (!(end === ahead ? isNewline(byte) : isBlank(byte))) break;
+  }
+  if (end - ahead === MiB) return gap(true);
+
+  await (isArc ? fillLine(window, end) : window.fill(end + WARC_MAGIC.length));
+  if (window.view(end)[0] === 119) await fillLine(window, end);
+  const next = window.view(end);
+  const cutStart = isArc ? !next.includes(10) && end > ahead : next.length < 5 && startsWith(WARC_MAGIC, next);
+  if (cutStart || startsWarc(next) || startsArcFile(next) || (isArc && parseArcHeader(window, end))) return gap(true);
+  const stray = isArc ? 0 : await strayBytes(window, end);
+  return gap(stray > 0, stray);
+}

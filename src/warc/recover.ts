@@ -1,0 +1,100 @@
+import { nestedArchiveStart } from "../members/magic.ts";
+import { LF } from "../platform/bytes.ts";
+import type { WarcError } from "../streams/errors.ts";
+import { limits } from "../streams/limits.ts";
+import { Fields, QUIRK, scanHead } from "./fields.ts";
+import { SEPARATOR } from "./gap.ts";
+import { ARC_LINE_LIMIT, fillLine, findVersionLine, parseArcHeader, startsWarc } from "./header.ts";
+import { RecordParser } from "./parser.ts";
+import type { PieceWindow } from "./window.ts";
+
+/** A range of the source that gave no record. */
+export interface Damage {
+  /** Where the range starts. */
+  readonly offset: number;
+  /** Its size in bytes. Where records share a member, it is only as exact as that member's place. */
+  readonly length: number;
+  /** The cause. */
+  readonly error: WarcError;
+}
+
+/** A version line may be cut by the end of the window. */
+const VERSION_OVERLAP = 12;
+
+/** Moves the window past the record at fault to the next true one, and says what was lost. */
+export async function skipDamage(window: PieceWindow, error: WarcError, isArc?: boolean): Promise<Damage> {
+  const offset = Math.min(error.offset ?? Infinity, window.offset);
+  const blocked = window.blockage?.reason === error;
+  if (!blocked) {
+    await window.fill(limits.headerSize);
+    const nested = nestedArchiveStart(window.view());
+    if (nested >= 0) await skipNested(window, nested);
+    else if (window.size) window.consume(1);
+    if (await ((isArc ?? opensLikeArc(window)) ? findArcRecord(window) : findWarcRecord(window))) {
+      return { offset, length: Math.max(window.offset - offset, 1), error };
+    }
+  }
+  if (window.blockage && !window.blockage.lost) throw window.blockage.reason;
+  window.consume(window.size);
+  if (!window.blockage) return { offset, length: window.sourceEnd - offset, error };
+  const lost = window.clear();
+  const start = window.position ? Math.min(offset, lost.offset) : lost.offset;
+  return { offset: start, length: lost.end - start, error };
+}
+
+/** The payload is itself an archive, whose records are not this file's: passes them as long as they follow on. */
+async function skipNested(window: PieceWindow, payload: number): Promise<void> {
+  const member = window.memberAt(0);
+  if (member?.from === window.position) {
+    while (member.to === Infinity) {
+      window.consume(window.size);
+      if (!(await window.pull())) return;
+    }
+    window.consume(member.to - window.position);
+    return;
+  }
+  window.consume(payload);
+  const parser = new RecordParser(window, { filter: () => false, recover: true });
+  try {
+    // The outer record's separator makes the gap after the last inner one too long.
+    while (startsWarc(window.view()) && parser.lastGap.size === SEPARATOR.length) await parser.next();
+  } catch {
+    if (window.size) window.consume(1);
+  }
+}
+
+async function findWarcRecord(window: PieceWindow): Promise<boolean> {
+  for (;;) {
+    const at = findVersionLine(window.view());
+    if (at < 0) {
+      window.consume(Math.max(window.size - VERSION_OVERLAP, 0));
+      if (!(await window.pull())) return false;
+      continue;
+    }
+    window.consume(at);
+    if (window.size < limits.headerSize) await window.fill(limits.headerSize);
+    // Stopping at the next version line keeps the search linear.
+    const bytes = window.view(0, limits.headerSize);
+    const next = findVersionLine(bytes, 1);
+    const layout = scanHead(bytes, 0, next < 0 ? bytes.length : next);
+    if (!(layout.quirks & QUIRK.unterminated) && new Fields(bytes, layout).has("warc-type")) return true;
+    window.consume(1);
+  }
+}
+
+async function findArcRecord(window: PieceWindow): Promise<boolean> {
+  for (;;) {
+    await fillLine(window);
+    if (!window.size) return false;
+    window.consume(window.view().indexOf(LF) + 1 || window.size);
+    await fillLine(window);
+    if (parseArcHeader(window)) return true;
+  }
+}
+
+/** With the first record damaged, only the lines after it can tell the format. */
+function opensLikeArc(window: PieceWindow): boolean {
+  const bytes = window.view(0, ARC_LINE_LIMIT);
+  if (findVersionLine(bytes) >= 0) return false;
+  return bytes.some((byte, at) => byte === LF && parseArcHeader(window, at + 1) !== undefined);
+}

@@ -1,0 +1,197 @@
+import { type Compression, type SourcePiece, wholeMember } from "../members/piece.ts";
+import { NO_BYTES } from "../platform/bytes.ts";
+import type { WarcError } from "../streams/errors.ts";
+
+/** A member's place in the source (`offset`, `end`) and among the uncompressed bytes (`from`, `to`). */
+export interface Member {
+  readonly offset: number;
+  end: number;
+  readonly from: number;
+  /** Infinity until its checksum has been checked. */
+  to: number;
+  stray: number;
+}
+
+/** Why no more bytes can be had for now: a failed source, or a `lost` piece that recovery can step over. */
+export interface Blockage {
+  reason: unknown;
+  lost?: SourcePiece;
+}
+
+/** The uncompressed bytes that the parser is looking at, and the members that they came from. */
+export class PieceWindow {
+  /** The unread bytes lie from `start` to `end`. A lone piece is used where it is; several are joined in `#own`. */
+  bytes: Uint8Array = NO_BYTES;
+  start = 0;
+  end = 0;
+  /** How many uncompressed bytes come before `start`. */
+  position = 0;
+  compression: Compression = "none";
+  /** How far the source has been read. */
+  sourceEnd = 0;
+  blockage?: Blockage;
+  /** The position of the end of input, once it has been seen. */
+  finalPosition = Number.POSITIVE_INFINITY;
+
+  readonly #inputs: AsyncIterator<SourcePiece[]>[];
+  #batch: SourcePiece[] = [];
+  #taken = 0;
+  #pending?: Promise<void>;
+  #own: Uint8Array = NO_BYTES;
+  readonly #members: Member[] = [];
+  /** In an uncompressed source: an offset less its position. */
+  #plainBase = 0;
+
+  constructor(batches: AsyncIterable<SourcePiece[]>) {
+    this.#inputs = [batches[Symbol.asyncIterator]()];
+  }
+
+  get size(): number {
+    return this.end - this.start;
+  }
+
+  view(from = 0, to = this.size): Uint8Array {
+    return this.bytes.subarray(this.start + from, Math.min(this.start + to, this.end));
+  }
+
+  consume(count: number): void {
+    this.start += count;
+    this.position += count;
+    // The member that ends here stays, for the record that ends with it.
+    while (this.#members.length > 1 && this.#members[0].to < this.position) this.#members.shift();
+  }
+
+  /** The member that holds the byte `ahead` of the start; undefined in an uncompressed source. */
+  memberAt(ahead: number): Member | undefined {
+    const members = this.#members;
+    let low = 0;
+    for (let high = members.length - 1; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (members[middle].to > this.position + ahead) high = middle;
+      else low = middle + 1;
+    }
+    return members[low];
+  }
+
+  /** The source offset of the first unread byte, or of the member that holds it. */
+  get offset(): number {
+    if (this.compression === "none") return this.#plainBase + this.position;
+    const member = this.memberAt(0);
+    return member && member.to > this.position ? member.offset : this.sourceEnd;
+  }
+
+  /** Adds the next piece, if one is at hand. */
+  take(): boolean {
+    if (this.#taken === this.#batch.length || this.blockage) return false;
+    const piece = this.#batch[this.#taken++];
+    if (piece.damage) {
+      this.blockage = { reason: piece.damage, lost: piece };
+      return false;
+    }
+    const from = this.position + this.size;
+    this.compression = piece.compression;
+    this.sourceEnd = piece.end;
+    if (piece.compression === "none") this.#plainBase = piece.offset - from;
+    else {
+      if (piece.first) this.#members.push({ offset: piece.offset, end: 0, from, to: Infinity, stray: 0 });
+      const member = this.#members[this.#members.length - 1];
+      member.end = piece.end;
+      member.stray += piece.stray;
+      if (piece.last) member.to = from + piece.bytes.length;
+    }
+    if (this.size) this.#join(piece.bytes);
+    else {
+      this.bytes = piece.bytes;
+      this.start = 0;
+      this.end = piece.bytes.length;
+    }
+    return true;
+  }
+
+  /** Waits for the next piece and adds it. False at the end of input or at a blockage. */
+  async pull(): Promise<boolean> {
+    while (!this.take()) {
+      if (!(await this.ready())) return false;
+    }
+    return true;
+  }
+
+  /** Waits until a piece is at hand, and leaves the unread bytes as they are. */
+  async ready(): Promise<boolean> {
+    while (this.#taken === this.#batch.length && !this.blockage && this.#inputs.length) {
+      this.#pending ??= this.#receive();
+      await this.#pending;
+    }
+    return this.#taken < this.#batch.length && !this.blockage;
+  }
+
+  async fill(count: number): Promise<boolean> {
+    while (this.size < count) if (!this.take() && !(await this.pull())) return false;
+    return true;
+  }
+
+  /** Steps over a lost piece, dropping what is left of the member that it cut off. */
+  clear(): { damage: WarcError; offset: number; end: number } {
+    const { damage, offset, end } = (this.blockage as Blockage).lost as Required<SourcePiece>;
+    this.consume(this.size);
+    this.#members.length = 0;
+    this.blockage = undefined;
+    this.sourceEnd = end;
+    return { damage, offset, end };
+  }
+
+  /** In an uncompressed source: puts back the last `count` bytes consumed, which `chunks` gives again. */
+  unread(chunks: AsyncIterable<Uint8Array>, count: number): void {
+    const rest = [
+      wholeMember(this.view().slice(), "none", this.offset, this.offset + this.size),
+      ...this.#batch.slice(this.#taken),
+    ];
+    let offset = this.offset - count;
+    this.#inputs.push(
+      (async function* () {
+        for await (const bytes of chunks) {
+          offset += bytes.length;
+          yield [wholeMember(bytes, "none", offset - bytes.length, offset)];
+        }
+        yield rest;
+      })(),
+    );
+    this.position -= count;
+    this.start = this.end;
+    this.#taken = this.#batch.length;
+  }
+
+  async close(): Promise<void> {
+    const closing = Promise.allSettled(this.#inputs.splice(0).map((input) => input.return?.()));
+    if (!this.#pending) await closing;
+  }
+
+  async #receive(): Promise<void> {
+    // A source may reuse its buffer for the next chunk.
+    if (this.size && this.bytes !== this.#own) this.#join(NO_BYTES);
+    try {
+      const next = await this.#inputs[this.#inputs.length - 1].next();
+      if (next.done) this.#inputs.pop();
+      if (!this.#inputs.length) this.finalPosition = this.position + this.size;
+      this.#batch = next.done ? [] : next.value;
+      this.#taken = 0;
+    } catch (reason) {
+      this.blockage = { reason };
+    }
+    this.#pending = undefined;
+  }
+
+  #join(bytes: Uint8Array): void {
+    const { size } = this;
+    if (this.bytes !== this.#own || this.end + bytes.length > this.#own.length) {
+      const unread = this.view();
+      if (this.#own.length < size * 2 + bytes.length) this.#own = new Uint8Array((size + bytes.length) * 2);
+      this.#own.set(unread);
+      this.bytes = this.#own;
+      this.start = 0;
+      this.end = size;
+    }
+    this.bytes.set(bytes, this.end);
+    this.end += bytes.length;
+  }
+}

@@ -1,0 +1,50 @@
+import type { Piece } from "./members/piece.ts";
+import { type CompressOptions, writeMembers } from "./members/write.ts";
+import { WarcRecord } from "./record/record.ts";
+import { WarcError } from "./streams/errors.ts";
+import { SEPARATOR } from "./warc/gap.ts";
+import { serialize } from "./warc/write.ts";
+
+/** Where a record was written, as CDXJ counts it. */
+export interface Place {
+  /** Its first byte. */
+  readonly offset: number;
+  /** The whole member, or in a plain file, the header and block. */
+  readonly length: number;
+}
+
+/** Options for turning records into bytes. */
+export interface EncodeOptions extends CompressOptions {
+  /** Is called for each record, in order, as its bytes are emitted. */
+  onRecord?: (record: WarcRecord, place: Place) => void;
+}
+
+/** A piece on its way out. */
+export interface RecordPiece extends Piece {
+  /** The record that it is a part of. */
+  readonly record?: WarcRecord;
+}
+
+export function completed(record: WarcRecord): Promise<WarcRecord> {
+  if (record instanceof WarcRecord) return record.complete();
+  return Promise.reject(new WarcError("invalid-argument", "only records can be written; make one with createRecord"));
+}
+
+export async function* toPieces(records: AsyncIterable<WarcRecord>): AsyncGenerator<RecordPiece> {
+  for await (const given of records) {
+    const record = await completed(given);
+    for await (const { bytes, first, last } of serialize(record.stored)) yield { bytes, first, last, record };
+  }
+}
+
+/** Compresses pieces, and says where each finished record lies. */
+export async function* encodePieces(pieces: AsyncIterable<RecordPiece>, options: CompressOptions) {
+  const unindexed = options.compression === "none" ? SEPARATOR.length : 0;
+  for await (const { bytes, completed } of writeMembers(pieces, options)) {
+    const placed = completed.map(({ piece, offset, length }) => ({
+      piece,
+      place: { offset, length: length - unindexed },
+    }));
+    yield { bytes, placed };
+  }
+}

@@ -1,0 +1,158 @@
+import { checkCompressOptions } from "./members/write.ts";
+import type { WarcRecord } from "./record/record.ts";
+import { Channel } from "./streams/channel.ts";
+import { WarcError } from "./streams/errors.ts";
+import { ignore } from "./streams/iterate.ts";
+import { isInMemory } from "./streams/store.ts";
+import { Tasks } from "./streams/tasks.ts";
+import { completed, type EncodeOptions, encodePieces, type Place, toPieces } from "./write.ts";
+
+interface Receipt {
+  resolve(place: Place): void;
+  reject(reason: unknown): void;
+}
+
+/** Records that `writable` accepts before the oldest of them is written. */
+const RECORDS_AHEAD = 32;
+
+/** Options for closing a writer or an archive. */
+export interface CloseOptions {
+  /** Once it aborts, captures still in flight are stored as far as they have come, marked as truncated. */
+  signal?: AbortSignal;
+}
+
+/** Writes records to a stream of bytes, in the order of the calls. Any number of calls may be in flight. */
+export class WarcWriter {
+  /** @internal Captures that `close` must wait for. */
+  readonly captures = new Tasks();
+  readonly #sink: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #records = new Channel<WarcRecord>();
+  readonly #receipts = new Channel<Receipt>();
+  readonly #drained: Promise<void>;
+  /** Resolves when every earlier call has queued its records. */
+  #turn: Promise<unknown> = Promise.resolve();
+  #failure?: { reason: unknown };
+  #closing?: Promise<void>;
+  #writable?: WritableStream<WarcRecord>;
+
+  /** Locks `destination` until `close`, which closes it. */
+  constructor(destination: WritableStream<Uint8Array>, options: EncodeOptions = {}) {
+    checkCompressOptions(options);
+    if (typeof destination?.getWriter !== "function") {
+      throw new WarcError(
+        "invalid-argument",
+        "a writer needs a WritableStream; for a path, use createFile from warc-streams/node",
+      );
+    }
+    this.#sink = destination.getWriter();
+    this.#drained = this.#pump(options).catch((reason) => this.#fail(reason));
+  }
+
+  /** Resolves once the destination has taken the record's last byte. If its body fails, only this call does. */
+  async write(record: WarcRecord): Promise<Place> {
+    return (await this.writeAll([record]))[0];
+  }
+
+  /** Writes the records next to each other, whatever else is writing. If a body fails, none is written. */
+  async writeAll(records: Iterable<WarcRecord>): Promise<Place[]> {
+    if (this.#closing) throw new WarcError("closed", "the writer is closed");
+    return this.append(records);
+  }
+
+  /** @internal As `writeAll`, but also for captures that end while the writer is closing. */
+  async append(records: Iterable<WarcRecord>): Promise<Place[]> {
+    const ready = Promise.all(Array.from(records, readyToWrite));
+    ready.catch(ignore);
+    const queued = this.#turn.then(() => ready).then((whole) => whole.map((record) => this.#queue(record)));
+    this.#turn = queued.catch(ignore);
+    return Promise.all(await queued);
+  }
+
+  /**
+   * A destination for `pipeTo`. When the pipe ends, well or badly, all that it delivered has been written. The writer
+   * stays open for more.
+   */
+  get writable(): WritableStream<WarcRecord> {
+    if (this.#writable) return this.#writable;
+    const writes: Promise<Place>[] = [];
+    const detach = () => {
+      this.#writable = undefined;
+    };
+    const flush = async () => {
+      detach();
+      await Promise.allSettled(writes);
+      await Promise.all(writes);
+    };
+    this.#writable = new WritableStream({
+      write: async (record) => {
+        const write = this.write(record);
+        write.catch(detach);
+        writes.push(write);
+        // Large blocks wait on disk, and their number must stay small.
+        const ahead =
+          record.stored && isInMemory(record.stored.block) && record.stored.block.size < 2 ** 21 ? RECORDS_AHEAD : 1;
+        while (writes.length > ahead) await writes.shift();
+      },
+      close: flush,
+      abort: flush,
+    });
+    return this.#writable;
+  }
+
+  /** Waits for writes and captures in flight, then closes the destination. Rejects if any of them was lost. */
+  close(options: CloseOptions = {}): Promise<void> {
+    this.captures.close(options.signal);
+    this.#closing ??= this.#finish();
+    return this.#closing;
+  }
+
+  /** @internal */
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.reason;
+  }
+
+  async #finish(): Promise<void> {
+    await this.captures.settled();
+    await this.#turn;
+    this.#records.close();
+    await this.#drained;
+    this.throwIfFailed();
+    await this.#sink.close();
+    this.captures.throwIfFailed();
+  }
+
+  #queue(record: WarcRecord): Promise<Place> {
+    return new Promise((resolve, reject) => {
+      this.throwIfFailed();
+      this.#receipts.put({ resolve, reject });
+      this.#records.put(record);
+    });
+  }
+
+  async #pump(options: EncodeOptions): Promise<void> {
+    for await (const { bytes, placed } of encodePieces(toPieces(this.#records), options)) {
+      await this.#sink.write(bytes);
+      for (const { piece, place } of placed) {
+        options.onRecord?.(piece.record as WarcRecord, place);
+        this.#receipts.shift().resolve(place);
+      }
+    }
+  }
+
+  /** Nothing can follow a torn record, so the first failure here ends the writer. */
+  async #fail(reason: unknown): Promise<void> {
+    this.#failure = { reason };
+    this.#records.discard(reason);
+    while (this.#receipts.size) this.#receipts.shift().reject(reason);
+    // Closing keeps what was acknowledged; some destinations throw everything away on abort.
+    await this.#sink.close().catch(ignore);
+  }
+}
+
+/** A block that cannot be read must fail its own write, before any of its bytes reach the file. */
+async function readyToWrite(given: WarcRecord): Promise<WarcRecord> {
+  const record = await completed(given);
+  const { block } = record.stored;
+  if (!isInMemory(block)) for await (const _ of block.chunks(block.start.length, block.start.length + 1));
+  return record;
+}

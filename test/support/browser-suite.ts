@@ -1,0 +1,62 @@
+import { spawn } from "node:child_process";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { launchChromium } from "./chromium.ts";
+import { findProgram } from "./runtimes.ts";
+
+const TIME_LIMIT = 15 * 60_000;
+
+/** Firefox is only pointed at the page. Its own background requests go to a proxy on the test's server, and end there. */
+function openInFirefox(url: string) {
+  const profile = mkdtempSync(join(tmpdir(), "firefox-"));
+  const port = Number(new URL(url).port);
+  const preferences = {
+    "network.proxy.type": 1,
+    "network.proxy.http": "127.0.0.1",
+    "network.proxy.http_port": port,
+    "network.proxy.ssl": "127.0.0.1",
+    "network.proxy.ssl_port": port,
+    "network.proxy.failover_direct": false,
+    "network.proxy.allow_bypass": false,
+    "network.captive-portal-service.enabled": false,
+    "network.connectivity-service.enabled": false,
+    "network.trr.mode": 5,
+    "dom.max_script_run_time": 0,
+  };
+  const lines = Object.entries(preferences).map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});`);
+  writeFileSync(join(profile, "user.js"), lines.join("\n"));
+  const child = spawn(findProgram("firefox-esr"), ["--headless", "--no-remote", "--profile", profile, url], { stdio: "ignore" });
+  return { close: () => child.kill("SIGKILL") };
+}
+
+async function openInChromium(url: string) {
+  const browser = await launchChromium();
+  await (await browser.newPage()).goto(url);
+  return browser;
+}
+
+/** Bundles the test files, runs them in a page, and gives what they printed. */
+export async function runInBrowser(name: string, files: string[], site) {
+  const contents = `
+    import { runFiles } from "./test/support/run-files.ts";
+    const lines = [];
+    console.log = (...parts) => lines.push(parts.join(" "));
+    addEventListener("unhandledrejection", (event) => lines.push("Unhandled: " + event.reason, "CRASHED"));
+    runFiles([${files.map((path) => `["${path}", () => import("./${path}")]`)}])
+      .catch((error) => lines.push(error, error.stack))
+      .then(() => fetch("/report", { method: "POST", body: lines.join(" ") + (lines.includes("CRASHED") ? "CRASHED" : "") }));`;
+  const { outputFiles } = await build({ stdin: { contents, resolveDir: "." }, bundle: true, format: "esm", write: false });
+  site.add("/suite.js", "text/javascript", outputFiles[0].contents);
+  site.add("/suite", "text/html", '<!doctype html><meta charset="utf-8"><script type="module" src="/suite.js"></script>');
+  const report = new Promise<string>((resolve) => {
+    site.onReport = resolve;
+    setTimeout(resolve, TIME_LIMIT, "The browser did not report.").unref();
+  });
+  const browser = await (name === "chromium" ? openInChromium : openInFirefox)(`${site.origin}/suite`);
+  const output = await report;
+  await browser.close();
+  console.log(output);
+  return output;
+}

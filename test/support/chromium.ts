@@ -1,0 +1,6 @@
+import { chromium } from "playwright-core";
+import { findProgram } from "./runtimes.ts";
+
+export function launchChromium() {
+  return chromium.launch({ executablePath: findProgram("chromium"), args: ["--disable-gpu", "--disable-quic"] });
+}

@@ -1,0 +1,2 @@
+// Makes Node take the paths that browsers take.
+process.getBuiltinModule = undefined;

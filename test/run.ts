@@ -19,7 +19,10 @@ const site = await startSite();
 
 async function runIn([command, ...args]: string[], files: string[]) {
   const env = { ...process.env, TEST_ORIGIN: site.origin };
-  const child = spawn(command, [...args, "test/support/launch.ts", ...files], { env, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(command, [...args, "test/support/launch.ts", ...files], {
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   let output = "";
   child.stdout.on("data", (data) => {
     output += data;
@@ -44,7 +47,9 @@ let failed = 0;
 for (const name of positionals.length ? positionals : ["node", "portable", "deno"]) {
   console.log(`\n== ${name}`);
   const output = await targets[name]();
-  const [total, good] = ["Total", "Passed"].map((label) => Number(new RegExp(`${label}: +(\\d+)`).exec(output)?.[1] ?? 0));
+  const [total, good] = ["Total", "Passed"].map((label) =>
+    Number(new RegExp(`${label}: +(\\d+)`).exec(output)?.[1] ?? 0),
+  );
   passed += good;
   failed += Math.max(total - good, total === 0 || output.endsWith("CRASHED") ? 1 : 0);
 }

@@ -82,8 +82,7 @@ export async function* removeCoding(coding: string, chunks: Chunks, offset?: num
     const { code, reason = messageOf(cause) } = cause as WarcError;
     const message =
       code === "truncated" ? `the ${coding} body is cut short` : `the ${coding} body cannot be decoded: ${reason}`;
-    const isLimit = code === "limit" || cause instanceof RangeError;
-    throw new WarcError(isLimit ? "limit" : "bad-coding", message, { offset, cause });
+    throw new WarcError(code === "limit" ? code : "bad-coding", message, { offset, cause });
   } finally {
     await reader.close();
   }

@@ -40,7 +40,7 @@ export async function detectFraming(reader: ByteReader, source?: RandomAccess): 
 export async function searchFraming(reader: ByteReader): Promise<Framing | undefined> {
   await reader.fill(4 * KiB);
   if (startsRecord(reader.view())) return undefined;
-  for (;;) {
+  for (const origin = reader.position; ; ) {
     const start = reader.position;
     const more = await reader.fill(3 * MiB);
     const bytes = reader.view(start, more ? start + MiB : reader.end);
@@ -55,6 +55,7 @@ export async function searchFraming(reader: ByteReader): Promise<Framing | undef
         return framing;
       }
     }
+    if (plain >= 0 && start > origin) reader.skip(plain);
     if (plain >= 0 || !more) return undefined;
     reader.skip(bytes.length - WARC_MAGIC.length);
   }

@@ -1,33 +1,52 @@
+import type { Step } from "./brotli-wasm.generated.js";
 import { builtin } from "./builtins.ts";
-import { concat, KiB, MiB, plainView } from "./bytes.ts";
+import { KiB, plainView } from "./bytes.ts";
 import type { DecoderInput } from "./zlib.ts";
 import { drive } from "./zlib-native.ts";
 
-/** The portable codec works on whole bodies, so it needs a bound of its own. */
-const PORTABLE_LIMIT = 256 * MiB;
 const QUALITY = 5;
+const STEP_SIZE = 128 * KiB;
 
-/** Decodes one Brotli stream. Returns false if the input ended first; throws a RangeError past the limit. */
+let wasm: Promise<typeof import("./brotli-wasm.generated.js")> | undefined;
+
+function loadWasm() {
+  wasm ??= import("./brotli-wasm.generated.js").then((module) => module.load().then(() => module));
+  return wasm;
+}
+
+function unpack(step: Step) {
+  const { code, buf, input_offset } = step;
+  step.free();
+  return { code, output: buf, used: input_offset };
+}
+
+/** Decodes one Brotli stream. Returns false if the input ended first, and throws on bad data. */
 export async function* decodeBrotli(input: DecoderInput): AsyncGenerator<Uint8Array, boolean> {
   const zlib = builtin("zlib");
-  if (zlib) return yield* drive(zlib.createBrotliDecompress({ chunkSize: 128 * KiB }), input);
-  const { decompress } = await import("brotli/decompress");
-  const tooLarge = await input.fill(PORTABLE_LIMIT);
-  const bytes = input.view();
-  // The stream does not state its size, and the decoder wants its output allocated first.
-  for (let size = Math.min(bytes.length * 16 + 64 * KiB, PORTABLE_LIMIT); !tooLarge; ) {
-    try {
-      yield decompress(bytes, size);
-      return true;
-    } catch (error) {
-      const { message } = error as Error;
-      if (message.includes("end of input")) return false;
-      if (!message.includes("not large enough")) throw error;
+  if (zlib) return yield* drive(zlib.createBrotliDecompress({ chunkSize: STEP_SIZE }), input);
+  const { DecompressStream, BrotliStreamResultCode: Result } = await loadWasm();
+  const stream = new DecompressStream();
+  try {
+    for (let drained = true; !drained || (await input.fill(1)); ) {
+      const { code, output, used } = unpack(stream.decompress(input.view().subarray(0, STEP_SIZE), STEP_SIZE));
+      input.skip(used);
+      if (output.length) yield output;
+      if (code === Result.ResultSuccess) return true;
+      drained = code === Result.NeedsMoreInput && output.length < STEP_SIZE;
     }
-    if (size === PORTABLE_LIMIT) break;
-    size = Math.min(size * 8, PORTABLE_LIMIT);
+    return false;
+  } finally {
+    stream.free();
   }
-  throw new RangeError(`this runtime decodes Brotli bodies of up to ${PORTABLE_LIMIT} bytes`);
+}
+
+/** Decodes in one call where the runtime can, and the stream is sound and within `limit`. */
+export function decodeBrotliAtOnce(bytes: Uint8Array, limit: number): Uint8Array | undefined {
+  try {
+    return builtin("zlib")?.brotliDecompressSync(bytes, { chunkSize: 64 * KiB, maxOutputLength: limit });
+  } catch {
+    return undefined;
+  }
 }
 
 export async function* encodeBrotli(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -42,19 +61,20 @@ export async function* encodeBrotli(chunks: AsyncIterable<Uint8Array>): AsyncGen
     for await (const output of engine) yield plainView(output);
     return;
   }
-  const { compress } = await import("brotli/compress");
-  const parts: Uint8Array[] = [];
-  for await (const chunk of chunks) parts.push(chunk);
-  const output = await compress(concat(parts), { quality: QUALITY });
-  if (!output) throw new Error("the Brotli encoder failed");
-  yield output;
-}
-
-/** Decodes in one call where the runtime can, and the stream is sound and within `limit`. */
-export function decodeBrotliAtOnce(bytes: Uint8Array, limit: number): Uint8Array | undefined {
+  const { CompressStream, BrotliStreamResultCode: Result } = await loadWasm();
+  const stream = new CompressStream(QUALITY);
+  function* push(chunk?: Uint8Array): Generator<Uint8Array> {
+    for (let at = 0, more = true; more; ) {
+      const { code, output, used } = unpack(stream.compress(chunk?.subarray(at), STEP_SIZE));
+      at += used;
+      more = code === Result.NeedsMoreOutput;
+      if (output.length) yield output;
+    }
+  }
   try {
-    return builtin("zlib")?.brotliDecompressSync(bytes, { chunkSize: 64 * KiB, maxOutputLength: limit });
-  } catch {
-    return undefined;
+    for await (const chunk of chunks) yield* push(chunk);
+    yield* push();
+  } finally {
+    stream.free();
   }
 }

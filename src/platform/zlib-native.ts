@@ -79,7 +79,7 @@ export async function* drive(
   engine: Transform & { bytesWritten: number },
   input: DecoderInput,
 ): AsyncGenerator<Uint8Array, boolean> {
-  let failure: NodeJS.ErrnoException | undefined;
+  let failure: Error | undefined;
   let busy = false;
   let wake = () => {};
   const rest = (error?: Error | null) => {
@@ -92,23 +92,22 @@ export async function* drive(
   try {
     for (;;) {
       const hasInput = await input.fill(1);
-      const fed = input.view().subarray(0, 256 * KiB);
+      // Runtimes differ on whether ending a cut stream is an error. One that is whole takes no further byte.
+      const fed = hasInput ? input.view().subarray(0, 256 * KiB) : Uint8Array.of(0);
       const before = engine.bytesWritten;
       busy = true;
-      if (hasInput) engine.write(fed, rest);
-      else if (engine.readableEnded) return true;
-      else engine.on("end", rest).end();
+      engine.write(fed, rest);
       for (;;) {
         const output = engine.read();
-        if (output) yield plainView(output);
-        else if (!busy) break;
-        else await new Promise<void>((resolve) => (wake = resolve));
+        if (output && hasInput) yield plainView(output);
+        else if (!output && !busy) break;
+        else if (!output) await new Promise<void>((resolve) => (wake = resolve));
       }
       const used = engine.bytesWritten - before;
+      if (!hasInput) return used === 0 && !failure;
       input.skip(used);
-      if (failure?.code === "Z_BUF_ERROR") return false;
       if (failure) throw failure;
-      if (!hasInput || used < fed.length) return true;
+      if (used < fed.length) return true;
     }
   } finally {
     engine.destroy();

@@ -1,7 +1,7 @@
-import { nestedArchiveStart } from "../members/magic.ts";
-import { LF } from "../platform/bytes.ts";
+import { isNewline, nestedArchiveStart } from "../members/magic.ts";
+import { LF, toByteString } from "../platform/bytes.ts";
 import type { WarcError } from "../streams/errors.ts";
-import { limits } from "../streams/limits.ts";
+import { limits, MEMORY_BLOCK } from "../streams/limits.ts";
 import { Fields, QUIRK, scanHead } from "./fields.ts";
 import { SEPARATOR } from "./gap.ts";
 import { ARC_LINE_LIMIT, fillLine, findVersionLine, parseArcHeader, startsWarc } from "./header.ts";
@@ -27,8 +27,8 @@ export async function skipDamage(window: PieceWindow, error: WarcError, isArc?: 
   const blocked = window.blockage?.reason === error;
   if (!blocked) {
     await window.fill(limits.headerSize);
-    const nested = nestedArchiveStart(window.view());
-    if (nested >= 0) await skipNested(window, nested);
+    const payload = nestedArchiveStart(window.view());
+    if (payload >= 0 && (await holdsArchive(window, payload))) await skipNested(window, payload);
     else if (window.size) window.consume(1);
     if (await ((isArc ?? opensLikeArc(window)) ? findArcRecord(window) : findWarcRecord(window))) {
       return { offset, length: Math.max(window.offset - offset, 1), error };
@@ -40,6 +40,26 @@ export async function skipDamage(window: PieceWindow, error: WarcError, isArc?: 
   const lost = window.clear();
   const start = window.position ? Math.min(offset, lost.offset) : lost.offset;
   return { offset: start, length: lost.end - start, error };
+}
+
+/** Records that start where a payload should are either inside it, or were appended after a crash at just that byte. */
+async function holdsArchive(window: PieceWindow, payload: number): Promise<boolean> {
+  // A header that a crash cut short runs into the next record, whose payload this would be.
+  if (findVersionLine(window.view(0, payload), 1) >= 0) return false;
+  if (window.compression !== "none") return true;
+  await window.fill(MEMORY_BLOCK);
+  const bytes = window.view();
+  const endOfRecord = (at: number) => {
+    const fields = Fields.parse(bytes.subarray(at, at + limits.headerSize));
+    return at + fields.raw.length + Number(fields.integer("content-length")) + SEPARATOR.length;
+  };
+  let at = payload;
+  while (at < bytes.length && startsWarc(bytes, at)) at = endOfRecord(at);
+  // The outer record's own separator settles it.
+  if (isNewline(bytes[at])) return true;
+  const statedType = /content-type: *(?!application\/http)(.*)/i.exec(toByteString(bytes.subarray(0, payload)))?.[1];
+  const outgrowsRecord = endOfRecord(0) - SEPARATOR.length < Math.min(at, bytes.length);
+  return !outgrowsRecord && !/html|json|script|css|image|video|pdf/i.test(statedType ?? "");
 }
 
 /** The payload is itself an archive, whose records are not this file's: passes them as long as they follow on. */

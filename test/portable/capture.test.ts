@@ -2,7 +2,21 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { recordFromResponse, recordingFetch, verifyRecord, WarcWriter } from "../../src/index.ts";
 import { encodeZstdFrame } from "../../src/platform/zstd.ts";
-import { bytes, fails, gzip, inBrowser, MiB, memoryWriter, ORIGIN, PAGE, readAll, sameBytes, sleep, streamOf, text } from "../support/archives.ts";
+import {
+  bytes,
+  fails,
+  gzip,
+  inBrowser,
+  MiB,
+  memoryWriter,
+  ORIGIN,
+  PAGE,
+  readAll,
+  sameBytes,
+  sleep,
+  streamOf,
+  text,
+} from "../support/archives.ts";
 
 const outsideBrowsers = inBrowser ? () => {} : test;
 
@@ -21,12 +35,24 @@ async function recorded(use, options?, closeOptions?) {
 test("an exchange is a linked request and response, and the caller gets what fetch gives", async () => {
   const { records } = await recorded(async (fetch) => {
     const response = await fetch("/page#top");
-    assert.equal([response.status, response.ok, response.url, response.redirected], [200, true, `${ORIGIN}/page`, false]);
-    assert.equal([await response.clone().text(), response.clone().url, await response.text()], [PAGE, `${ORIGIN}/page`, PAGE]);
+    assert.equal(
+      [response.status, response.ok, response.url, response.redirected],
+      [200, true, `${ORIGIN}/page`, false],
+    );
+    assert.equal(
+      [await response.clone().text(), response.clone().url, await response.text()],
+      [PAGE, `${ORIGIN}/page`, PAGE],
+    );
   });
   const [request, response] = records;
-  assert.equal([request.http.method, request.http.target, request.url, await response.body.text()], ["GET", "/page", `${ORIGIN}/page`, PAGE]);
-  assert.equal([request.headers.get("warc-concurrent-to"), response.headers.get("warc-concurrent-to")], [response.id, request.id]);
+  assert.equal(
+    [request.http.method, request.http.target, request.url, await response.body.text()],
+    ["GET", "/page", `${ORIGIN}/page`, PAGE],
+  );
+  assert.equal(
+    [request.headers.get("warc-concurrent-to"), response.headers.get("warc-concurrent-to")],
+    [response.id, request.id],
+  );
   assert.equal(request.date, response.date);
 });
 
@@ -47,7 +73,10 @@ test("an unread or cancelled response is archived whole", async () => {
     await fetch(`/bytes/${18 * MiB}`);
     await (await fetch(`/bytes/${MiB}`)).body.cancel();
   });
-  assert.equal((await Promise.all(responses.map(async ({ body }) => (await body.bytes()).length))).sort(), [MiB, 18 * MiB]);
+  assert.equal((await Promise.all(responses.map(async ({ body }) => (await body.bytes()).length))).sort(), [
+    MiB,
+    18 * MiB,
+  ]);
 });
 
 test("a large response can be read after the writer has closed", async () => {
@@ -61,15 +90,23 @@ test("a large response can be read after the writer has closed", async () => {
 test("request bodies are sent and stored", async () => {
   const form = new FormData();
   form.set("field", "value");
-  const posts = [["/echo", { method: "POST", body: "plain" }], ["/echo", { method: "PUT", body: form }], [new Request(`${ORIGIN}/echo`, { method: "POST", body: new URLSearchParams("a=1") })]];
-  if (!inBrowser) posts.push(["/echo", { method: "POST", body: streamOf([bytes("str"), bytes("eam")]), duplex: "half" }]);
+  const posts = [
+    ["/echo", { method: "POST", body: "plain" }],
+    ["/echo", { method: "PUT", body: form }],
+    [new Request(`${ORIGIN}/echo`, { method: "POST", body: new URLSearchParams("a=1") })],
+  ];
+  if (!inBrowser)
+    posts.push(["/echo", { method: "POST", body: streamOf([bytes("str"), bytes("eam")]), duplex: "half" }]);
   for (const post of posts) {
     let seen;
     const { requests } = await recorded(async (fetch) => {
       seen = await (await fetch(...post)).json();
     });
     assert.ok(seen.body.length > 2);
-    assert.equal([await requests[0].body.text(), requests[0].http.headers.get("content-type")], [seen.body, seen.headers["content-type"]]);
+    assert.equal(
+      [await requests[0].body.text(), requests[0].http.headers.get("content-type")],
+      [seen.body, seen.headers["content-type"]],
+    );
   }
 });
 
@@ -87,7 +124,10 @@ test("redirects are followed, and every hop that the runtime shows is stored", a
     const response = await fetch("/redirect/307?to=/redirect/302%3Fto=/echo", { method: "POST", body: "x" });
     assert.equal([response.url, response.redirected, (await response.json()).method], [`${ORIGIN}/echo`, true, "GET"]);
   });
-  assert.equal(records.map(({ http }) => http.method ?? http.status), inBrowser ? ["GET", 200] : ["POST", 307, "POST", 302, "GET", 200]);
+  assert.equal(
+    records.map(({ http }) => http.method ?? http.status),
+    inBrowser ? ["GET", 200] : ["POST", 307, "POST", 302, "GET", 200],
+  );
 });
 
 outsideBrowsers("redirect modes and loops behave as in fetch", async () => {
@@ -100,7 +140,13 @@ outsideBrowsers("redirect modes and loops behave as in fetch", async () => {
 });
 
 test("no credential reaches the archive unless asked", async () => {
-  const headers = { authorization: "s3cret-1", "x-api-key": "s3cret-2", "x-auth-token": "s3cret-3", cookie: "s3cret-4", "x-mine": "private" };
+  const headers = {
+    authorization: "s3cret-1",
+    "x-api-key": "s3cret-2",
+    "x-auth-token": "s3cret-3",
+    cookie: "s3cret-4",
+    "x-mine": "private",
+  };
   const send = (fetch) => fetch("/page", { headers });
   const { file, requests } = await recorded(send);
   assert.not.match(file, "s3cret");
@@ -108,7 +154,10 @@ test("no credential reaches the archive unless asked", async () => {
   assert.not.match((await recorded(send, { redact: [/^x-mine/, "X-Route"] })).file, /private|x-route: /);
   assert.equal((await recorded(send, { keepCredentials: ["X-Api-Key"] })).file.match(/s3cret-\d/g), ["s3cret-2"]);
   assert.match((await recorded(send, { keepCredentials: true })).file, "s3cret-1");
-  assert.is((await recordFromResponse(new Response("x"), { url: "http://me:s3cret@example.com/" })).url, "http://example.com/");
+  assert.is(
+    (await recordFromResponse(new Response("x"), { url: "http://me:s3cret@example.com/" })).url,
+    "http://example.com/",
+  );
 });
 
 test("a body that ends early is stored as truncated, and fails for the caller", async () => {
@@ -127,10 +176,16 @@ test("a body that ends early is stored as truncated, and fails for the caller", 
   ];
   for (const [reason, send, options] of cases) {
     const { responses } = await recorded(async (fetch) => fails((await send(fetch)).text()), options);
-    assert.equal([responses[0].headers.get("warc-truncated"), await responses[0].body.text()], [reason, PAGE.slice(0, options?.maxBodySize)]);
+    assert.equal(
+      [responses[0].headers.get("warc-truncated"), await responses[0].body.text()],
+      [reason, PAGE.slice(0, options?.maxBodySize)],
+    );
   }
   const dropped = await recordFromResponse(await fetch(`${ORIGIN}/drop`));
-  assert.equal([dropped.headers.get("warc-truncated"), dropped.http.headers.get("content-length")], ["disconnect", "100000"]);
+  assert.equal(
+    [dropped.headers.get("warc-truncated"), dropped.http.headers.get("content-length")],
+    ["disconnect", "100000"],
+  );
 });
 
 test("close({ signal }) truncates what remains", async () => {

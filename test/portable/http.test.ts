@@ -1,16 +1,36 @@
-import { compress as brotli } from "brotli/compress";
 import { deflate, deflateRaw } from "pako";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { limits } from "../../src/index.ts";
+import { encodeBrotli } from "../../src/platform/brotli.ts";
 import { encodeZstdFrame } from "../../src/platform/zstd.ts";
-import { bytes, codes, collect, fails, gzip, MiB, nameOf, noise, PAGE, readAll, record, response, sameBytes, text, written } from "../support/archives.ts";
+import {
+  bytes,
+  codes,
+  collect,
+  fails,
+  gzip,
+  inChunks,
+  MiB,
+  nameOf,
+  noise,
+  PAGE,
+  readAll,
+  record,
+  response,
+  sameBytes,
+  text,
+  written,
+} from "../support/archives.ts";
 
 /** Reads `middle` between two neighbours, which must come out whole, and checks that a copy is identical. */
 async function among(middle) {
   const parts = [record("a"), middle, record("c")];
   const records = await readAll(bytes(...parts));
-  assert.equal([nameOf(records[0]), await records[2].body.text(), records[2].offset], ["a", "body of c", parts[0].length + middle.length]);
+  assert.equal(
+    [nameOf(records[0]), await records[2].body.text(), records[2].offset],
+    ["a", "body of c", parts[0].length + middle.length],
+  );
   sameBytes(await written(records, { compression: "none" }), bytes(...parts));
   return records[1];
 }
@@ -27,16 +47,31 @@ const CHUNKED = "Transfer-Encoding: chunked\r\n";
 
 test("a request's head is parsed", async () => {
   const { http, body } = await among(record("b", "POST /a b?c HTTP/1.1\r\nHost: x\r\n\r\nq=1", { type: "request" }));
-  assert.equal([http.method, http.target, http.status, http.headers.get("HOST"), await body.text()], ["POST", "/a b?c", undefined, "x", "q=1"]);
+  assert.equal(
+    [http.method, http.target, http.status, http.headers.get("HOST"), await body.text()],
+    ["POST", "/a b?c", undefined, "x", "q=1"],
+  );
 });
 
 test("interim responses are passed over", async () => {
-  const found = await head("HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early\r\nLink: x\r\n\r\nHTTP/1.1 201 Made\r\n\r\nok");
-  assert.equal([found.http.status, found.http.headers.size, await found.body.text(), codes(found)], [201, 0, "ok", ["interim-response"]]);
+  const found = await head(
+    "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early\r\nLink: x\r\n\r\nHTTP/1.1 201 Made\r\n\r\nok",
+  );
+  assert.equal(
+    [found.http.status, found.http.headers.size, await found.body.text(), codes(found)],
+    [201, 0, "ok", ["interim-response"]],
+  );
 });
 
 test("sloppy start lines are parsed, with a warning", async () => {
-  for (const line of ["HTTP/1.1 404", "HTTP/2 404", "http/1.0  404  Gone", "HTTP 404 x", "\r\nHTTP/1.1 404 x", "HTTP/1.1 404Gone"]) {
+  for (const line of [
+    "HTTP/1.1 404",
+    "HTTP/2 404",
+    "http/1.0  404  Gone",
+    "HTTP 404 x",
+    "\r\nHTTP/1.1 404 x",
+    "HTTP/1.1 404Gone",
+  ]) {
     const found = await head(`${line}\r\nA: b\r\n\r\nok`);
     assert.equal([found.http.status, await found.body.text(), codes(found)], [404, "ok", ["http-head"]], line);
   }
@@ -45,7 +80,13 @@ test("sloppy start lines are parsed, with a warning", async () => {
 
 test("a head ends at its first empty line, inside the block, and its good lines survive", async () => {
   const found = await head("HTTP/1.1 200 OK\nA: 1\r\nnonsense\n: x\nB : 2\n  more\n\nbody\r\n\r\nrest");
-  assert.equal([...found.http.headers], [["A", "1"], ["B", "2 more"]]);
+  assert.equal(
+    [...found.http.headers],
+    [
+      ["A", "1"],
+      ["B", "2 more"],
+    ],
+  );
   assert.equal([found.http.headers.get("b"), await found.body.text()], ["2 more", "body\r\n\r\nrest"]);
   assert.equal(codes(found), ["bare-lf", "folded-line", "malformed-line"]);
   const open = await head("HTTP/1.1 200 OK\r\nA: 1\r\n");
@@ -53,8 +94,13 @@ test("a head ends at its first empty line, inside the block, and its good lines 
 });
 
 test("header bytes are read as UTF-8 or Latin-1", async () => {
-  const { http } = await head("HTTP/1.1 200 OK\r\nA: caf\xe9\r\nB: caf\xc3\xa9\r\nSet-Cookie: 1\r\nSet-Cookie: 2\r\n\r\n");
-  assert.equal([http.headers.get("a"), http.headers.get("b"), http.headers.getAll("set-cookie")], ["café", "café", ["1", "2"]]);
+  const { http } = await head(
+    "HTTP/1.1 200 OK\r\nA: caf\xe9\r\nB: caf\xc3\xa9\r\nSet-Cookie: 1\r\nSet-Cookie: 2\r\n\r\n",
+  );
+  assert.equal(
+    [http.headers.get("a"), http.headers.get("b"), http.headers.getAll("set-cookie")],
+    ["café", "café", ["1", "2"]],
+  );
 });
 
 test("a block with no head is all body", async () => {
@@ -71,7 +117,12 @@ test("the block wins over the head's length", async () => {
 test("chunks give their content only", async () => {
   assert.equal(await bodyOf(CHUNKED, "5\r\nhello\r\n6\r\n world\r\n0\r\n\r\n"), ["hello world"]);
   assert.equal(await bodyOf(CHUNKED, "0\r\n\r\n"), [""]);
-  for (const body of ["5;a=b\r\nhello\r\n0\r\n\r\n", "5\r\nhello\r\n0\r\nX: 1\r\n\r\n", " 05 \nhello\n0\n\n", "5\r\nhello\r\n"]) {
+  for (const body of [
+    "5;a=b\r\nhello\r\n0\r\n\r\n",
+    "5\r\nhello\r\n0\r\nX: 1\r\n\r\n",
+    " 05 \nhello\n0\n\n",
+    "5\r\nhello\r\n",
+  ]) {
     assert.equal(await bodyOf(CHUNKED, body), ["hello", "sloppy-chunks"]);
   }
 });
@@ -92,6 +143,7 @@ test("cut or broken chunks fail, unless the record says that it is truncated", a
   assert.equal(await bodyOf(CHUNKED, "9\r\nhello", { fields: "WARC-Truncated: length\r\n" }), ["hello"]);
 });
 
+const brotli = async (data) => bytes(...(await collect(encodeBrotli(inChunks(data, MiB)))));
 const page = bytes(PAGE);
 const coded = async () => [
   ["gzip", gzip(page)],
@@ -106,14 +158,25 @@ const coded = async () => [
 test("every coding is decoded, last first, chunked or not", async () => {
   for (const [coding, body] of [...(await coded()), ["identity", page]]) {
     assert.equal(await bodyOf(`Content-Encoding: ${coding}\r\n`, body), [PAGE], coding);
-    const chunks = bytes("1\r\n", body.subarray(0, 1), `\r\n${(body.length - 1).toString(16)}\r\n`, body.subarray(1), "\r\n0\r\n\r\n");
+    const chunks = bytes(
+      "1\r\n",
+      body.subarray(0, 1),
+      `\r\n${(body.length - 1).toString(16)}\r\n`,
+      body.subarray(1),
+      "\r\n0\r\n\r\n",
+    );
     assert.equal(await bodyOf(`Content-Encoding: ${coding}\r\n${CHUNKED}`, chunks), [PAGE], coding);
   }
 });
 
 test("large bodies are decoded", async () => {
   const content = bytes(noise(200_000), new Uint8Array(9 * MiB));
-  const bodies = { gzip: gzip(content, 1), deflate: deflate(content, { level: 1 }), br: await brotli(content, { quality: 2 }), zstd: await encodeZstdFrame(content) };
+  const bodies = {
+    gzip: gzip(content, 1),
+    deflate: deflate(content, { level: 1 }),
+    br: await brotli(content),
+    zstd: await encodeZstdFrame(content),
+  };
   for (const [coding, body] of Object.entries(bodies)) {
     const [found] = await readAll(response("b", `Content-Encoding: ${coding}\r\n`, body));
     sameBytes(await found.body.bytes(), content, coding);
@@ -136,7 +199,8 @@ test("a part of a compressed body is left as it is", async () => {
 });
 
 test("text() honours the declared charset", async () => {
-  const textOf = async (type, body, options?) => (await among(response("b", `Content-Type: ${type}\r\n`, body))).body.text(options);
+  const textOf = async (type, body, options?) =>
+    (await among(response("b", `Content-Type: ${type}\r\n`, body))).body.text(options);
   assert.is(await textOf('text/html; charset="GBK"', "\xd6\xd0\xce\xc4"), "中文");
   assert.is(await textOf("text/html", "<meta charset=gb2312>\xd6\xd0"), "<meta charset=gb2312>中");
   assert.is(await textOf("text/plain; charset=iso-8859-1", "\x80 caf\xe9"), "€ café");

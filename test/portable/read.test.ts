@@ -1,7 +1,25 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { readRecordAt, readWarc } from "../../src/index.ts";
-import { bytes, collect, fails, gzip, inChunks, MiB, nameOf, noise, ORIGIN, read, readAll, record, response, sameBytes, sleep, streamOf, upload } from "../support/archives.ts";
+import {
+  bytes,
+  collect,
+  fails,
+  gzip,
+  inChunks,
+  MiB,
+  nameOf,
+  noise,
+  ORIGIN,
+  read,
+  readAll,
+  record,
+  response,
+  sameBytes,
+  sleep,
+  streamOf,
+  upload,
+} from "../support/archives.ts";
 
 const three = [record("a"), response("b", "Content-Type: text/plain\r\n", "hello"), record("c", "")];
 const files = { plain: bytes(...three), gzip: bytes(...three.map((one) => gzip(one))) };
@@ -9,15 +27,30 @@ const places = (records) => records.map(({ offset, length }) => [offset, length]
 
 for (const [format, file] of Object.entries(files)) {
   const sizes = three.map((one) => (format === "gzip" ? gzip(one).length : one.length));
-  const expected = sizes.map((size, index) => [sizes.slice(0, index).reduce((a, b) => a + b, 0), format === "gzip" ? size : size - 4]);
+  const expected = sizes.map((size, index) => [
+    sizes.slice(0, index).reduce((a, b) => a + b, 0),
+    format === "gzip" ? size : size - 4,
+  ]);
 
   test(`every kind of source gives the same ${format} records and places`, async () => {
-    const sources = [file, file.buffer, new Blob([file]), new File([file], "a"), new Response(file), streamOf(inChunks(file, 100)), inChunks(file, 1), await upload(file)];
+    const sources = [
+      file,
+      file.buffer,
+      new Blob([file]),
+      new File([file], "a"),
+      new Response(file),
+      streamOf(inChunks(file, 100)),
+      inChunks(file, 1),
+      await upload(file),
+    ];
     for (const source of sources) {
       const records = await readAll(source);
       assert.equal(places(records), expected);
       assert.equal(await Promise.all(records.map((one) => one.body.text())), ["body of a", "hello", ""]);
-      assert.equal(records.flatMap((one) => one.warnings), []);
+      assert.equal(
+        records.flatMap((one) => one.warnings),
+        [],
+      );
     }
   });
 
@@ -62,8 +95,14 @@ test("a record shows its fields in order, with repeats, in any letter case", asy
   const [one] = await readAll(record("a", "x", { fields: "X-Tag: 1\r\nx-TAG:  2 \r\nX-Empty:\r\n" }));
   assert.equal([one.type, one.id, one.url, one.version], ["resource", "<urn:x:a>", "http://example.com/a", "1.0"]);
   assert.is(one.date.toISOString(), "2020-01-02T03:04:05.000Z");
-  assert.equal([one.headers.get("x-tag"), one.headers.getAll("X-TAG"), one.headers.get("x-empty"), one.headers.get("x")], ["1", ["1", "2"], "", undefined]);
-  assert.equal([...one.headers].slice(4, 6), [["X-Tag", "1"], ["x-TAG", "2"]]);
+  assert.equal(
+    [one.headers.get("x-tag"), one.headers.getAll("X-TAG"), one.headers.get("x-empty"), one.headers.get("x")],
+    ["1", ["1", "2"], "", undefined],
+  );
+  assert.equal([...one.headers].slice(4, 6), [
+    ["X-Tag", "1"],
+    ["x-TAG", "2"],
+  ]);
 });
 
 test("changing what a record gave out does not change the record", async () => {
@@ -73,7 +112,10 @@ test("changing what a record gave out does not change the record", async () => {
   for (const chunk of await collect(one.body.stream())) chunk.fill(0);
   one.date.setTime(0);
   one.headers.bytes().fill(0);
-  assert.equal([await one.body.text(), await one.block.slice(-5, -1).text(), one.date.getUTCFullYear()], ["hello", "hell", 2020]);
+  assert.equal(
+    [await one.body.text(), await one.block.slice(-5, -1).text(), one.date.getUTCFullYear()],
+    ["hello", "hell", 2020],
+  );
 });
 
 test("a source may reuse its buffer", async () => {
@@ -85,7 +127,11 @@ test("a source may reuse its buffer", async () => {
         yield buffer.subarray(0, chunk.length);
       }
     }
-    assert.equal(await Promise.all((await readAll(reusing())).map((one) => one.body.text())), ["body of a", "hello", ""]);
+    assert.equal(await Promise.all((await readAll(reusing())).map((one) => one.body.text())), [
+      "body of a",
+      "hello",
+      "",
+    ]);
   }
 });
 
@@ -100,7 +146,9 @@ test("filter sees the header, and its own error is not taken for damage", async 
 test("a signal ends a reading that waits for its source", async () => {
   let cancelled = false;
   const stop = new AbortController();
-  const reading = readAll(streamOf([files.gzip], { close: false, cancel: () => void (cancelled = true) }), { signal: stop.signal });
+  const reading = readAll(streamOf([files.gzip], { close: false, cancel: () => void (cancelled = true) }), {
+    signal: stop.signal,
+  });
   await sleep(50);
   stop.abort(new Error("enough"));
   assert.equal([(await fails(reading)).message, cancelled], ["enough", true]);
@@ -115,16 +163,26 @@ test("what is no source gets a message that says what to pass", async () => {
 
 test("gzip members inside a stored payload do not move an offset", async () => {
   const decoy = (size) => bytes(Uint8Array.of(size, 0, 0, 0), gzip(record("inner")));
-  const members = [0, 1, 200].flatMap((size) => [gzip(record(`x${size}`, decoy(size)), 0), gzip(""), gzip(record("y"))]);
+  const members = [0, 1, 200].flatMap((size) => [
+    gzip(record(`x${size}`, decoy(size)), 0),
+    gzip(""),
+    gzip(record("y")),
+  ]);
   const records = await readAll(bytes(...members));
   assert.equal(records.map(nameOf), ["x0", "y", "x1", "y", "x200", "y"]);
-  assert.equal(records.map(({ length }) => length), members.filter((_, index) => index % 3 !== 1).map(({ length }) => length));
+  assert.equal(
+    records.map(({ length }) => length),
+    members.filter((_, index) => index % 3 !== 1).map(({ length }) => length),
+  );
 });
 
 test("many runs of members keep their order", async () => {
   const members = Array.from({ length: 400 }, (_, index) => gzip(record(index, `${index} `.repeat(index * 30)), 1));
   const records = await readAll(new Blob(members));
-  assert.equal(records.map(({ length }) => length), members.map(({ length }) => length));
+  assert.equal(
+    records.map(({ length }) => length),
+    members.map(({ length }) => length),
+  );
   for (const [index, one] of records.entries()) assert.is(await one.body.text(), `${index} `.repeat(index * 30));
 });
 
@@ -132,12 +190,18 @@ const large = new Uint8Array(17 * MiB).fill(65);
 large.set(noise(MiB), 16 * MiB);
 const largeRecords = [record("a"), response("large", "", large), record("c")];
 
-for (const [format, parts] of [["plain", largeRecords], ["gzip", largeRecords.map((one) => gzip(one, 1))]]) {
+for (const [format, parts] of [
+  ["plain", largeRecords],
+  ["gzip", largeRecords.map((one) => gzip(one, 1))],
+]) {
   const file = bytes(...parts);
   test(`a large ${format} record can be kept and read twice, from a source that seeks or one that does not`, async () => {
     for (const source of [new Blob([file]), inChunks(file, 70_000)]) {
       const [, kept, last] = await readAll(source);
-      assert.equal([kept.http.status, kept.offset, last.offset], [200, parts[0].length, parts[0].length + parts[1].length]);
+      assert.equal(
+        [kept.http.status, kept.offset, last.offset],
+        [200, parts[0].length, parts[0].length + parts[1].length],
+      );
       sameBytes(await kept.body.bytes(), large);
       sameBytes(await kept.block.slice(-1000, -10).bytes(), large.subarray(-1000, -10));
       await fails(kept.body.bytes({ maxSize: MiB }), "limit");

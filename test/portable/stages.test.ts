@@ -2,21 +2,50 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import * as warc from "../../src/index.ts";
-import { bytes, collect, fails, gzip, inChunks, MiB, nameOf, PAGE, readAll, record, response, sameBytes, sleep, streamOf, text } from "../support/archives.ts";
+import {
+  bytes,
+  collect,
+  fails,
+  gzip,
+  inChunks,
+  MiB,
+  nameOf,
+  PAGE,
+  readAll,
+  record,
+  response,
+  sameBytes,
+  sleep,
+  streamOf,
+  text,
+} from "../support/archives.ts";
 
 const through = (stream, ...stages) => stages.reduce((piped, stage) => piped.pipeThrough(stage), stream);
-const decoders = () => [warc.bytesToGzipMembers(), warc.membersToRecords(), warc.recordsToHttp(), warc.dechunk(), warc.decodeContent()];
+const decoders = () => [
+  warc.bytesToGzipMembers(),
+  warc.membersToRecords(),
+  warc.recordsToHttp(),
+  warc.dechunk(),
+  warc.decodeContent(),
+];
 const encoders = (options?) => [warc.httpToRecords(), warc.recordsToMembers(), warc.gzipMembersToBytes(options)];
 const decode = (file, ...more) => through(streamOf([file]), ...decoders(), ...more);
 const fileOf = async (stream) => bytes(...(await collect(stream)));
 
 const payloads = fc.oneof(
   fc.uint8Array({ maxLength: 3000, size: "max" }),
-  fc.constantFrom("", "\r\n\r\n", "0\r\n\r\n", text(record("inner")), text(gzip(record("inner")))).map((part) => bytes(part)),
+  fc
+    .constantFrom("", "\r\n\r\n", "0\r\n\r\n", text(record("inner")), text(gzip(record("inner"))))
+    .map((part) => bytes(part)),
 );
 const values = fc.string({ unit: "grapheme" }).map((value) => `<${value.replace(/[\r\n\0\ufffd]/g, "")}>`);
 const pairs = fc.array(fc.tuple(fc.stringMatching(/^X-[a-zA-Z]{1,3}$/), values), { maxLength: 4 });
-const inits = fc.record({ type: fc.constantFrom("response", "request", "resource", "metadata"), headers: pairs, fields: pairs, body: payloads });
+const inits = fc.record({
+  type: fc.constantFrom("response", "request", "resource", "metadata"),
+  headers: pairs,
+  fields: pairs,
+  body: payloads,
+});
 const archives = fc.record({
   inits: fc.array(inits, { maxLength: 6 }),
   compression: fc.constantFrom("gzip", "zstd", "none"),
@@ -31,16 +60,27 @@ test("any records, split at any bytes, survive encode then decode; places are tr
     fc.asyncProperty(archives, async ({ inits, compression, level, coding, chunked, cuts }) => {
       const isHttp = ({ type }) => type === "response" || type === "request";
       const records = inits.map(({ fields, ...init }) =>
-        warc.createRecord({ ...init, url: "http://example.com/", http: isHttp(init) ? { headers: fields } : undefined }),
+        warc.createRecord({
+          ...init,
+          url: "http://example.com/",
+          http: isHttp(init) ? { headers: fields } : undefined,
+        }),
       );
       const places = [];
       const layers = [...(coding ? [warc.encodeContent(coding)] : []), ...(chunked ? [warc.chunk()] : [])];
       const onRecord = (_, place) => places.push(place);
-      const file = await fileOf(through(streamOf(records), warc.recordsToHttp(), ...layers, ...encoders({ compression, level, onRecord })));
+      const file = await fileOf(
+        through(streamOf(records), warc.recordsToHttp(), ...layers, ...encoders({ compression, level, onRecord })),
+      );
 
       const edges = [0, ...cuts.map((cut) => cut % (file.length + 1)).sort((a, b) => a - b), file.length];
-      const decoded = await collect(through(streamOf(edges.slice(1).map((end, index) => file.slice(edges[index], end))), ...decoders()));
-      assert.equal(decoded.map(({ offset, length }) => ({ offset, length })), places);
+      const decoded = await collect(
+        through(streamOf(edges.slice(1).map((end, index) => file.slice(edges[index], end))), ...decoders()),
+      );
+      assert.equal(
+        decoded.map(({ offset, length }) => ({ offset, length })),
+        places,
+      );
       assert.is(decoded.length, inits.length);
       for (const [index, one] of decoded.entries()) {
         const own = (headers) => [...headers].filter(([name]) => /^X-[a-z]{1,3}$/i.test(name)).sort();
@@ -56,21 +96,34 @@ test("any records, split at any bytes, survive encode then decode; places are tr
   ));
 
 const gzipped = gzip(PAGE);
-const layered = response("a", "Content-Encoding: gzip\r\nTransfer-Encoding: chunked\r\nContent-Length: 1\r\n", bytes(`${gzipped.length.toString(16)}\r\n`, gzipped, "\r\n0\r\n\r\n"));
+const layered = response(
+  "a",
+  "Content-Encoding: gzip\r\nTransfer-Encoding: chunked\r\nContent-Length: 1\r\n",
+  bytes(`${gzipped.length.toString(16)}\r\n`, gzipped, "\r\n0\r\n\r\n"),
+);
 
 test("each stage removes one layer, the head stays as stored, and that is no edit", async () => {
   const after = async (count) => (await collect(through(streamOf([layered]), ...decoders().slice(0, count))))[0];
-  assert.equal([(await after(3)).layers, (await after(4)).layers, (await after(5)).layers], [["gzip", "chunked"], ["gzip"], []]);
+  assert.equal(
+    [(await after(3)).layers, (await after(4)).layers, (await after(5)).layers],
+    [["gzip", "chunked"], ["gzip"], []],
+  );
   assert.ok(text(await (await after(3)).body.bytes()).endsWith("0\r\n\r\n"));
   sameBytes(await (await after(4)).body.bytes(), gzipped);
-  assert.equal([await (await after(5)).body.text(), (await after(5)).http.headers.get("content-encoding")], [PAGE, "gzip"]);
+  assert.equal(
+    [await (await after(5)).body.text(), (await after(5)).http.headers.get("content-encoding")],
+    [PAGE, "gzip"],
+  );
   sameBytes(await fileOf(decode(layered, ...encoders({ compression: "none" }))), layered);
 });
 
 test("recoding rebuilds the head, but leaves 206, HEAD, 304 and revisit records alone", async () => {
   const [recoded] = await readAll(await fileOf(decode(layered, warc.encodeContent("br"), ...encoders())));
   const { headers } = recoded.http;
-  assert.equal([headers.get("content-encoding"), headers.has("transfer-encoding"), await recoded.body.text()], ["br", false, PAGE]);
+  assert.equal(
+    [headers.get("content-encoding"), headers.has("transfer-encoding"), await recoded.body.text()],
+    ["br", false, PAGE],
+  );
   assert.is(Number(headers.get("content-length")), (await recoded.encodedBody.bytes()).length);
 
   const alone = bytes(
@@ -80,11 +133,20 @@ test("recoding rebuilds the head, but leaves 206, HEAD, 304 and revisit records 
     response("d", "Content-Length: 9\r\n", "", { type: "revisit" }),
     record("e"),
   );
-  sameBytes(await fileOf(decode(alone, warc.encodeContent("br"), warc.chunk(), ...encoders({ compression: "none" }))), alone);
+  sameBytes(
+    await fileOf(decode(alone, warc.encodeContent("br"), warc.chunk(), ...encoders({ compression: "none" }))),
+    alone,
+  );
 });
 
 test("a user's stage can drop, keep and reorder records of any size", async () => {
-  const file = bytes(record("a"), record("large", new Uint8Array(17 * MiB).fill(7)), record("drop"), record("dropped-large", new Uint8Array(17 * MiB)), record("z"));
+  const file = bytes(
+    record("a"),
+    record("large", new Uint8Array(17 * MiB).fill(7)),
+    record("drop"),
+    record("dropped-large", new Uint8Array(17 * MiB)),
+    record("z"),
+  );
   const kept = [];
   const reverse = new TransformStream({
     transform: (one) => void (nameOf(one).startsWith("drop") || kept.unshift(one)),
@@ -92,7 +154,9 @@ test("a user's stage can drop, keep and reorder records of any size", async () =
       for (const one of kept) controller.enqueue(one);
     },
   });
-  const output = await readAll(await fileOf(through(streamOf(inChunks(file, 65536)), ...decoders(), reverse, ...encoders({ level: 1 }))));
+  const output = await readAll(
+    await fileOf(through(streamOf(inChunks(file, 65536)), ...decoders(), reverse, ...encoders({ level: 1 }))),
+  );
   assert.equal(output.map(nameOf), ["z", "large", "a"]);
   sameBytes(await output[1].body.bytes(), new Uint8Array(17 * MiB).fill(7));
 });
@@ -104,7 +168,10 @@ test("an error reaches a slow reader after every good record, through every stag
   });
   const parts = [];
   const slow = new WritableStream({ write: (part) => sleep(1).then(() => void parts.push(part)) });
-  const error = await fails(decode(bytes(...good, good[0].subarray(0, 40)), own, ...encoders()).pipeTo(slow), "truncated");
+  const error = await fails(
+    decode(bytes(...good, good[0].subarray(0, 40)), own, ...encoders()).pipeTo(slow),
+    "truncated",
+  );
   assert.equal([(await readAll(bytes(...parts))).length, error.offset], [30, bytes(...good).length]);
 });
 

@@ -2,7 +2,25 @@ import { ungzip } from "pako";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { createRecord, readRecordAt, readWarc, verifyRecord, WarcWriter } from "../../src/index.ts";
-import { bytes, fails, gzip, inChunks, MiB, memoryWriter, nameOf, noise, read, readAll, record, response, sameBytes, sleep, streamOf, text, written } from "../support/archives.ts";
+import {
+  bytes,
+  fails,
+  gzip,
+  inChunks,
+  MiB,
+  memoryWriter,
+  nameOf,
+  noise,
+  read,
+  readAll,
+  record,
+  response,
+  sameBytes,
+  sleep,
+  streamOf,
+  text,
+  written,
+} from "../support/archives.ts";
 
 const url = "http://example.com/a";
 const make = (init) => createRecord({ type: "response", url, http: {}, ...init });
@@ -16,7 +34,12 @@ async function roundTrip(one) {
 }
 
 test("a record is written in the standard form", async () => {
-  const one = make({ id: "urn:x:1", date: new Date(0), http: { status: 200, headers: { "Content-Type": "text/plain" } }, body: "hello world" });
+  const one = make({
+    id: "urn:x:1",
+    date: new Date(0),
+    http: { status: 200, headers: { "Content-Type": "text/plain" } },
+    body: "hello world",
+  });
   assert.equal(text(ungzip(await written([one]))).split("\r\n"), [
     "WARC/1.1",
     "WARC-Type: response",
@@ -49,10 +72,18 @@ test("all eight types can be made", async () => {
     { type: "metadata", fields: [["via", url]] },
     { type: "revisit", url, http: { status: 304 } },
     { type: "conversion", url, body: "c" },
-    { type: "continuation", url, headers: { "WARC-Segment-Number": 2, "WARC-Segment-Origin-ID": "<urn:x:1>" }, body: "c" },
+    {
+      type: "continuation",
+      url,
+      headers: { "WARC-Segment-Number": 2, "WARC-Segment-Origin-ID": "<urn:x:1>" },
+      body: "c",
+    },
   ];
   const records = await Promise.all(inits.map((init) => roundTrip(createRecord(init))));
-  assert.equal(records.map(({ type }) => type), inits.map(({ type }) => type));
+  assert.equal(
+    records.map(({ type }) => type),
+    inits.map(({ type }) => type),
+  );
   assert.equal([(await records[0].fields()).get("Software"), records[1].http.target], ["café", "/a"]);
 });
 
@@ -85,8 +116,13 @@ test("a head never misdescribes its body", async () => {
     "X-Crawler-Content-Length": "99",
     "Content-Length": "5",
   });
-  const encoded = await roundTrip(make({ http: { headers: { "Content-Encoding": "gzip" } }, encodedBody: gzip("plain") }));
-  assert.equal([await encoded.body.text(), encoded.http.headers.get("content-length")], ["plain", `${gzip("plain").length}`]);
+  const encoded = await roundTrip(
+    make({ http: { headers: { "Content-Encoding": "gzip" } }, encodedBody: gzip("plain") }),
+  );
+  assert.equal(
+    [await encoded.body.text(), encoded.http.headers.get("content-length")],
+    ["plain", `${gzip("plain").length}`],
+  );
 });
 
 test("HEAD, 304, revisit and truncated records keep the server's length", () => {
@@ -102,7 +138,14 @@ test("HEAD, 304, revisit and truncated records keep the server's length", () => 
 
 test("bodies of every kind and of unknown length are written", async () => {
   const content = noise(3000);
-  for (const body of [content, content.buffer, new Blob([content]), streamOf(inChunks(content, 7)), inChunks(content, 999), make({ body: content }).body]) {
+  for (const body of [
+    content,
+    content.buffer,
+    new Blob([content]),
+    streamOf(inChunks(content, 7)),
+    inChunks(content, 999),
+    make({ body: content }).body,
+  ]) {
     const one = make({ body });
     assert.is(one.http.status, 200);
     sameBytes(await (await roundTrip(one)).body.bytes(), content);
@@ -128,18 +171,29 @@ test("a large body is one member, in every compression", async () => {
 });
 
 test("with() corrects the head, length and digests, and leaves the rest as stored", async () => {
-  const [original] = await readAll(response("a", "X-Odd:  caf\xe9\r\nContent-Encoding: gzip\r\nX-Old: 1\r\n", gzip("old"), { fields: "X-A: 1\r\n" }));
+  const [original] = await readAll(
+    response("a", "X-Odd:  caf\xe9\r\nContent-Encoding: gzip\r\nX-Old: 1\r\n", gzip("old"), { fields: "X-A: 1\r\n" }),
+  );
   const rewritten = await roundTrip(original.with({ body: "new" }));
-  assert.equal([await rewritten.body.text(), rewritten.id, rewritten.http.headers.has("content-encoding")], ["new", original.id, false]);
+  assert.equal(
+    [await rewritten.body.text(), rewritten.id, rewritten.http.headers.has("content-encoding")],
+    ["new", original.id, false],
+  );
   assert.match(text(rewritten.http.headers.bytes()), "X-Odd:  caf\xe9\r\n");
 
   const moved = await roundTrip(original.with({ http: { status: 404, headers: { "X-Old": null, "X-New": "2" } } }));
-  assert.equal([moved.http.statusText, moved.http.headers.has("x-old"), moved.http.headers.get("x-new"), await moved.body.text()], ["Not Found", false, "2", "old"]);
+  assert.equal(
+    [moved.http.statusText, moved.http.headers.has("x-old"), moved.http.headers.get("x-new"), await moved.body.text()],
+    ["Not Found", false, "2", "old"],
+  );
   const bare = await roundTrip(original.with({ http: { headers: [["Only", "1"]] } }));
   assert.equal([bare.http.headers.has("x-odd"), await bare.body.text()], [false, "old"]);
 
   const tagged = original.with({ headers: { "X-A": null, "X-B": ["1", "2"], "Content-Length": 1 } });
-  assert.equal([tagged.headers.has("x-a"), tagged.headers.getAll("x-b"), tagged.offset], [false, ["1", "2"], undefined]);
+  assert.equal(
+    [tagged.headers.has("x-a"), tagged.headers.getAll("x-b"), tagged.offset],
+    [false, ["1", "2"], undefined],
+  );
   sameBytes(await (await readAll(await written([tagged])))[0].block.bytes(), await original.block.bytes());
   assert.equal([await original.body.text(), original.headers.get("x-a")], ["old", "1"]);
 
@@ -154,10 +208,18 @@ test("concurrent writes keep their order, report true places, and keep groups to
     yield bytes(`${index}`);
   }
   const named = (name, body) => make({ url: `http://example.com/${name}`, body });
-  const places = await Promise.all(Array.from({ length: 300 }, (_, index) => writer.writeAll([named(`${index}a`, slow(index)), named(`${index}b`, noise(index * 20))])));
+  const places = await Promise.all(
+    Array.from({ length: 300 }, (_, index) =>
+      writer.writeAll([named(`${index}a`, slow(index)), named(`${index}b`, noise(index * 20))]),
+    ),
+  );
   const file = bytes(new Uint8Array(10), await finish());
-  assert.equal((await read(file.subarray(10))).names, places.flatMap((_, index) => [`${index}a`, `${index}b`]));
-  for (const [index, [, { offset, length }]] of places.entries()) assert.is(nameOf(await readRecordAt(file, offset, length)), `${index}b`);
+  assert.equal(
+    (await read(file.subarray(10))).names,
+    places.flatMap((_, index) => [`${index}a`, `${index}b`]),
+  );
+  for (const [index, [, { offset, length }]] of places.entries())
+    assert.is(nameOf(await readRecordAt(file, offset, length)), `${index}b`);
 });
 
 test("a body that fails rejects its own write alone", async () => {

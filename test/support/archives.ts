@@ -10,7 +10,8 @@ export const PAGE = "<p>Hello, archive.</p>\n".repeat(200);
 export const MiB = 1 << 20;
 
 /** Strings count as one byte for each character. */
-export const bytes = (...parts) => concat(parts.map((part) => (typeof part === "string" ? fromByteString(part) : part)));
+export const bytes = (...parts) =>
+  concat(parts.map((part) => (typeof part === "string" ? fromByteString(part) : part)));
 export const text = toByteString;
 export const gzip = (data, level = 6) => pakoGzip(bytes(data), { level });
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -28,7 +29,11 @@ export function noise(size, seed = 1) {
   return new Uint8Array(size).map(() => random());
 }
 
-export function record(name, block = `body of ${name}`, { type = "resource", fields = "", length, separator = "\r\n\r\n" } = {}) {
+export function record(
+  name,
+  block = `body of ${name}`,
+  { type = "resource", fields = "", length, separator = "\r\n\r\n" } = {},
+) {
   const head = `WARC/1.0\r\nWARC-Type: ${type}\r\nWARC-Record-ID: <urn:x:${name}>\r\nWARC-Date: 2020-01-02T03:04:05Z\r\n`;
   const stated = length === null ? "" : `Content-Length: ${length ?? block.length}\r\n`;
   return bytes(`${head}WARC-Target-URI: http://example.com/${name}\r\n${fields}${stated}\r\n`, block, separator);

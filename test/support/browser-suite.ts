@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { build } from "esbuild";
 import { launchChromium } from "./chromium.ts";
 import { findProgram } from "./runtimes.ts";
@@ -27,7 +28,9 @@ function openInFirefox(url: string) {
   };
   const lines = Object.entries(preferences).map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});`);
   writeFileSync(join(profile, "user.js"), lines.join("\n"));
-  const child = spawn(findProgram("firefox-esr"), ["--headless", "--no-remote", "--profile", profile, url], { stdio: "ignore" });
+  const child = spawn(findProgram("firefox-esr"), ["--headless", "--no-remote", "--profile", profile, url], {
+    stdio: "ignore",
+  });
   return { close: () => child.kill("SIGKILL") };
 }
 
@@ -47,15 +50,24 @@ export async function runInBrowser(name: string, files: string[], site) {
     runFiles([${files.map((path) => `["${path}", () => import("./${path}")]`)}])
       .catch((error) => lines.push(error, error.stack))
       .then(() => fetch("/report", { method: "POST", body: lines.join(" ") + (lines.includes("CRASHED") ? "CRASHED" : "") }));`;
-  const { outputFiles } = await build({ stdin: { contents, resolveDir: "." }, bundle: true, format: "esm", write: false });
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: "." },
+    bundle: true,
+    format: "esm",
+    write: false,
+  });
   site.add("/suite.js", "text/javascript", outputFiles[0].contents);
-  site.add("/suite", "text/html", '<!doctype html><meta charset="utf-8"><script type="module" src="/suite.js"></script>');
+  site.add(
+    "/suite",
+    "text/html",
+    '<!doctype html><meta charset="utf-8"><script type="module" src="/suite.js"></script>',
+  );
   const report = new Promise<string>((resolve) => {
     site.onReport = resolve;
     setTimeout(resolve, TIME_LIMIT, "The browser did not report.").unref();
   });
   const browser = await (name === "chromium" ? openInChromium : openInFirefox)(`${site.origin}/suite`);
-  const output = await report;
+  const output = stripVTControlCharacters(await report);
   await browser.close();
   console.log(output);
   return output;

@@ -49,18 +49,24 @@ export async function startSite() {
         return response.writeHead(files.has(argument) ? 200 : 404).end();
       case "page":
       case "Page":
-        return response.writeHead(200, { "content-type": "text/html", "content-length": PAGE.length, "x-route": route }).end(PAGE);
+        return response
+          .writeHead(200, { "content-type": "text/html", "content-length": PAGE.length, "x-route": route })
+          .end(PAGE);
       case "coded":
         response.writeHead(200, { "content-encoding": argument, "content-type": "text/html" });
         return response.end(await (ENCODERS[argument] ?? ((bytes) => bytes))(Buffer.from(PAGE)));
       case "gzipped-file":
         return response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(gzipSync(PAGE)));
       case "echo":
-        return response.end(JSON.stringify({ method: request.method, body: body.toString(), headers: request.headers }));
+        return response.end(
+          JSON.stringify({ method: request.method, body: body.toString(), headers: request.headers }),
+        );
       case "count":
         return response.end(`${counter++}`);
       case "redirect":
-        return response.writeHead(Number(argument), { location: url.searchParams.get("to") ?? request.url }).end("moved");
+        return response
+          .writeHead(Number(argument), { location: url.searchParams.get("to") ?? request.url })
+          .end("moved");
       case "status":
         return response.writeHead(Number(argument)).end(["204", "304"].includes(argument) ? undefined : "status");
       case "bytes":

@@ -1,0 +1,104 @@
+// The benchmark's inputs, built once into .cache/bench.
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { createRecord, readWarc, WarcWriter } from "../../src/index.ts";
+import { createFile, openFile } from "../../src/node/index.ts";
+import { htmlFilesIn, MANUALS, recordWithWget } from "../support/wget.ts";
+
+export const CACHE = resolve(".cache/bench");
+mkdirSync(CACHE, { recursive: true });
+
+export async function cached(name: string, make: (path: string) => Promise<unknown>) {
+  const path = `${CACHE}/${name}`;
+  if (!existsSync(path)) {
+    console.error(`building ${name}`);
+    rmSync(`${path}.part`, { force: true });
+    await make(`${path}.part`);
+    renameSync(`${path}.part`, path);
+  }
+  return path;
+}
+
+export function archive(name: string, records: () => AsyncIterable<unknown>, options = {}) {
+  return cached(name, async (path) => {
+    const writer = new WarcWriter(createFile(path), options);
+    await ReadableStream.from(records()).pipeTo(writer.writable);
+    await writer.close();
+  });
+}
+
+function pages() {
+  return cached("pages.warc.gz", async (path) => renameSync(await recordWithWget(htmlFilesIn(MANUALS), path), path));
+}
+
+async function* pageRecords(options?) {
+  yield* readWarc(await openFile(await pages()), options);
+}
+
+const responses = () => pageRecords({ filter: ({ type }) => type === "response" });
+const response = (url, body, headers = {}) =>
+  createRecord({ type: "response", url, http: { headers }, encodedBody: body });
+
+/** Each gives the path of its file. */
+export const inputs = {
+  pages,
+  "400-byte records": () =>
+    archive("tiny.warc.gz", async function* () {
+      for (let index = 0; index < 200_000; index++) yield response(`http://example.com/${index}`, `{"n":${index}}`);
+    }),
+  "gzip, chunked bodies": () =>
+    archive("coded.warc.gz", async function* () {
+      for await (const { url, body } of responses()) {
+        const packed = gzipSync(await body.bytes());
+        const parts = Array.from({ length: Math.ceil(packed.length / 4096) }, (_, at) =>
+          packed.subarray(at * 4096, at * 4096 + 4096),
+        );
+        const chunks = [...parts, Buffer.of()].flatMap((part) => [
+          Buffer.from(`${part.length.toString(16)}\r\n`),
+          part,
+          Buffer.from("\r\n"),
+        ]);
+        yield response(url, Buffer.concat(chunks), {
+          "Content-Type": "text/html",
+          "Content-Encoding": "gzip",
+          "Transfer-Encoding": "chunked",
+        });
+      }
+    }),
+  media: () =>
+    archive("media.warc.gz", async function* () {
+      for (let index = 0; index < 600; index++)
+        yield response(`http://example.com/${index}.jpg`, randomBytes(20_000 + (index % 40) * 15_000));
+    }),
+  "one huge record": () =>
+    archive("huge.warc.gz", async function* () {
+      async function* allPages() {
+        for await (const { body } of responses()) yield await body.bytes();
+      }
+      yield response("http://example.com/all", allPages());
+    }),
+  "plain .warc": () => archive("pages.warc", pageRecords, { compression: "none" }),
+  ".warc.zst": () => archive("pages.warc.zst", pageRecords, { compression: "zstd" }),
+  "5 kB file": () =>
+    archive("small.warc.gz", async function* () {
+      for (let index = 0; index < 4; index++)
+        yield response(`http://example.com/${index}`, randomBytes(900).toString("hex"));
+    }),
+};
+
+/** The responses of an archive, in the form that the write jobs load. */
+export async function packPages(path: string) {
+  const pages = [];
+  const bodies = [];
+  for await (const { url, http, encodedBody } of readWarc(await openFile(path), {
+    filter: ({ type }) => type === "response",
+  })) {
+    bodies.push(await encodedBody.bytes({ maxSize: Infinity }));
+    pages.push({ url, headers: Object.fromEntries(http?.headers ?? []), size: bodies.at(-1).length });
+  }
+  await writeFile(`${CACHE}/pages.packed`, [`${JSON.stringify(pages)}\n`, ...bodies]);
+  return `${CACHE}/pages.packed`;
+}

@@ -1,0 +1,66 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { openSync } from "node:fs";
+
+export const settings = { runs: 3 };
+export const NODE = [process.execPath];
+export const COMMAND = "dist/cli/main.js";
+export const WARCIO_COMMAND = "node_modules/warcio/dist/cli.js";
+export const job = (name: string) => `test/bench/jobs/${name}.js`;
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** Times one whole process. A job prints one line of JSON, which is merged into the result. */
+export async function runOnce([command, ...args]: string[], { discard = false, env = {} } = {}) {
+  const start = performance.now();
+  const child = spawn(command, args, {
+    stdio: ["ignore", discard ? openSync("/dev/null", "w") : "pipe", "pipe"],
+    env: { ...process.env, ...env },
+  });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) child[name]?.on("data", (data) => (output[name] += data));
+  const [code] = await once(child, "close");
+  const seconds = (performance.now() - start) / 1000;
+  if (code !== 0) throw new Error(`${args.join(" ")} ended with ${code}: ${output.stderr.slice(-500)}`);
+  return { seconds, ...(output.stdout.startsWith("{") ? JSON.parse(output.stdout.split("\n")[0]) : {}) };
+}
+
+/** Runs the commands in turn, several times over, and gives each one's median run. */
+export async function race(commands: string[][], options?, runs = settings.runs) {
+  const results = commands.map(() => []);
+  for (let round = 0; round < runs; round++) {
+    for (const [index, command] of commands.entries()) results[index].push(await runOnce(command, options));
+  }
+  return results.map((all) => all.toSorted((a, b) => a.seconds - b.seconds)[all.length >> 1]);
+}
+
+/** Speeds may be compared only when both sides did the same work. */
+export function sameWork(ours, peer) {
+  if (ours.records !== peer.records || ours.bytes !== peer.bytes)
+    throw new Error(`${JSON.stringify(ours)} differs from ${JSON.stringify(peer)}`);
+}
+
+export const figure = (value: number) =>
+  value >= 1000 ? Math.round(value).toLocaleString("en") : `${Number(value.toPrecision(3))}`;
+
+export function row(what: string, measured: string, target = "", met?: boolean) {
+  console.log(`| ${what} | ${measured} | ${target}${met === false ? " (missed)" : ""} |`);
+}
+
+export function timesFaster(what: string, ours, peer, target?: number) {
+  const ratio = peer.seconds / ours.seconds;
+  row(
+    what,
+    `${figure(ours.seconds)} s against ${figure(peer.seconds)} s: ${ratio.toFixed(1)} times`,
+    target ? `${target} times` : "",
+    !target || ratio >= target,
+  );
+}
+
+export function atMost(what: string, value: number, unit: string, limit: number) {
+  row(what, `${figure(value)} ${unit}`, `at most ${figure(limit)} ${unit}`, value <= limit);
+}
+
+export function atLeast(what: string, value: number, unit: string, floor: number) {
+  row(what, `${figure(value)} ${unit}`, `at least ${figure(floor)} ${unit}`, value >= floor);
+}

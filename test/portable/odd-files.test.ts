@@ -1,0 +1,341 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { createRecord, joinSegments, limits, readRecordAt, readWarc, verifyRecord } from "../../src/index.ts";
+import { encodeZstdFrame as zstd } from "../../src/platform/zstd.ts";
+import {
+  bytes,
+  codes,
+  collect,
+  fails,
+  gzip,
+  inChunks,
+  MiB,
+  nameOf,
+  read,
+  readAll,
+  record,
+  response,
+  sameBytes,
+  text,
+  written,
+} from "../support/archives.ts";
+
+const plain = (part) => part;
+const digestOf = (body) => createRecord({ type: "metadata", body }).headers.get("warc-block-digest");
+
+/** Reads `middle` between two neighbours, which must come out whole at the right offsets however the input is split. */
+async function among(middle, pack = plain) {
+  const parts = [await pack(record("a")), middle, await pack(record("c"))];
+  const file = bytes(...parts);
+  const results = [await read(file, { recover: true }), await read(inChunks(file, 1), { recover: true })];
+  const summary = ({ records, damage }) => [
+    records.map((one) => [nameOf(one), one.offset, one.length, codes(one)]),
+    damage.map(({ offset, length }) => [offset, length]),
+  ];
+  assert.equal(summary(results[1]), summary(results[0]));
+  const { records, damage } = results[0];
+  assert.equal(
+    [records[0].offset, records.at(-1).offset, await records.at(-1).body.text()],
+    [0, file.length - parts[2].length, "body of c"],
+  );
+  assert.equal((await read(file)).error?.code, damage[0]?.error.code);
+  const found = records.length === 3 ? records[1] : undefined;
+  if (!found)
+    assert.equal(
+      damage.map(({ offset, length }) => [offset, length]),
+      [[parts[0].length, middle.length]],
+    );
+  return { found, damage, outcome: found ? [await found.body.text(), ...codes(found)] : damage[0].error.code };
+}
+
+const outcome = async (middle, pack?) => (await among(middle, pack)).outcome;
+
+test("a missing, short or long separator is a warning", async () => {
+  for (const separator of ["", "\r\n", "\n\n", "\r\n\r\n\r\n", "\r\n\r\n\0\0\0"]) {
+    assert.equal(await outcome(record("b", "x", { separator })), ["x", "separator"]);
+    assert.equal(await outcome(gzip(record("b", "x", { separator })), gzip), ["x", "separator"]);
+  }
+});
+
+test("stray bytes are a warning, unless they could be the remains of a record", async () => {
+  assert.equal(await outcome(bytes(record("b", "x"), "junk\n")), ["x", "stray-bytes"]);
+  assert.equal(await outcome(bytes(gzip(record("b", "x")), "junk"), gzip), ["x", "stray-bytes"]);
+  assert.equal(await outcome(bytes(gzip(record("b", "x")), new Uint8Array(500)), gzip), ["x", "stray-bytes"]);
+  assert.equal(codes((await readAll(bytes(gzip(record("a")), new Uint8Array(512))))[0]), ["stray-bytes"]);
+  assert.equal(codes((await readAll(bytes("\xef\xbb\xbf", record("a"))))[0]), ["stray-bytes"]);
+  assert.is(await outcome(bytes("X", record("b").subarray(1))), "stray-bytes");
+  assert.is(await outcome(bytes("junk".repeat(1000))), "stray-bytes");
+});
+
+test("a wrong length is an error in a plain file, and the member's end settles it in a gzip one", async () => {
+  for (const length of [3, 30, 99_999, 10 ** 12, -1, "many", "", null]) {
+    const wrong = record("b", "0123456789", { length });
+    assert.match(await outcome(wrong), /^(bad-length|truncated)$/, `${length}`);
+    const { found, outcome: settled } = await among(gzip(wrong), gzip);
+    assert.equal(settled, ["0123456789", "length-corrected"]);
+    sameBytes(await written([found], { compression: "none" }), record("b", "0123456789"));
+  }
+});
+
+test("the block digest tells a wrong length from an odd separator", async () => {
+  const fields = `WARC-Block-Digest: ${digestOf("line\r\n")}\r\n`;
+  for (const length of [4, 8, 10]) {
+    assert.is(await outcome(record("b", "line\r\n", { fields, length })), "bad-length");
+    assert.equal(await outcome(gzip(record("b", "line\r\n", { fields, length })), gzip), [
+      "line\r\n",
+      "length-corrected",
+    ]);
+  }
+  assert.equal(await outcome(record("b", "line\r\n", { fields, separator: "junk" })), [
+    "line\r\n",
+    "stray-bytes",
+    "separator",
+  ]);
+});
+
+test("gzip extra, name and comment fields are skipped", async () => {
+  const member = gzip(record("b", "x"));
+  const dressed = bytes(
+    member.subarray(0, 3),
+    "\x1c",
+    member.subarray(4, 10),
+    "\x06\0sl\x02\0\x1f\x8b",
+    "name\0comment\0",
+    member.subarray(10),
+  );
+  assert.equal(await outcome(dressed, gzip), ["x"]);
+});
+
+test("records that share a member have no offset, and those with members of their own keep theirs", async () => {
+  const shared = gzip(bytes(record("a"), record("b")));
+  const split = bytes(gzip(record("c").subarray(0, 50)), gzip(record("c").subarray(50)));
+  const records = await readAll(bytes(shared, split));
+  assert.equal(
+    records.map((one) => [one.offset, one.length, ...codes(one)]),
+    [
+      [undefined, undefined, "shared-member"],
+      [undefined, undefined, "shared-member"],
+      [shared.length, split.length],
+    ],
+  );
+});
+
+test("odd headers are read with a warning, and copied as they are", async () => {
+  const usual = text(record("b", "x"));
+  const cases = [
+    [usual.replace(/URI: (\S+)/, "URI: <$1>"), "bracketed-uri"],
+    [usual.replace("1.0", "0.18"), "old-version"],
+    [usual.replace("WARC/", "warc/"), "old-version"],
+    [usual.replace(/^[\s\S]*?\r\n\r\n/, (head) => head.replaceAll("\r", "")), "bare-lf"],
+    [usual.replace("URI: ", "URI:\r\n\t"), "folded-line"],
+    [usual.replace("Content-", "X: \xff\r\nContent-"), "not-utf8"],
+    [usual.replace("Content-", "no colon\r\nContent-"), "malformed-line"],
+    [usual.replace("WARC-Type: resource", "warc-TYPE:RESOURCE").replace("Content-Length", "content-length")],
+    [usual.replace("Content-", "Format: WARC/1.0\r\nContent-")],
+  ];
+  for (const [odd, ...warnings] of cases) {
+    const { found } = await among(bytes(odd));
+    assert.equal(
+      [found.type, found.url, await found.body.text(), codes(found)],
+      ["resource", "http://example.com/b", "x", warnings],
+    );
+    assert.is(text(await written([found], { compression: "none" })), odd);
+  }
+});
+
+test("what is not an archive gets a message that says what it looks like", async () => {
+  const kinds = {
+    HTML: "<!doctype html><h1>404</h1>",
+    ZIP: "PK\x03\x04....",
+    CDX: " CDX N b a",
+    twice: gzip(gzip(record("a"))),
+    "plain text": "hi",
+    zeros: new Uint8Array(5000),
+  };
+  for (const [kind, file] of Object.entries(kinds))
+    assert.match((await fails(readAll(bytes(file)), "not-archive")).message, kind);
+  assert.equal([await readAll(bytes()), await readAll(gzip(""))], [[], []]);
+});
+
+const ARC_BODY = "HTTP/1.0 200 OK\r\n\r\nhi";
+const arc = (version, url, columns = "") => [
+  bytes(`filedesc://x.arc 0.0.0.0 20010203040506 text/plain ${columns}14\n${version} 0 Test\nURL\n\n\n\n`),
+  bytes(`${url} 10.0.0.1 20010203040506 text/html ${columns}${ARC_BODY.length}\n${ARC_BODY}\n`),
+  bytes(`dns:a.com 0 200102030405 text/dns ${columns}3\nabc\n`),
+];
+
+test("ARC 1 and 2 are read as WARC records", async () => {
+  for (const parts of [
+    arc(1, "http://a.com/"),
+    arc(2, "http://a.com/", "200 sum - 0 x.arc "),
+    arc(1, "http://a.com/a b 1"),
+  ]) {
+    for (const pack of [plain, gzip]) {
+      const file = bytes(...parts.map((part) => pack(part)));
+      const records = await readAll(inChunks(file, 3));
+      const [info, page, dns] = records;
+      assert.equal(
+        [info.type, info.headers.get("warc-filename"), page.type, page.http.status, await page.body.text()],
+        ["warcinfo", "x.arc", "response", 200, "hi"],
+      );
+      assert.equal(
+        [page.date.toISOString(), page.headers.get("warc-ip-address"), dns.headers.get("content-type")],
+        ["2001-02-03T04:05:06.000Z", "10.0.0.1", "text/dns"],
+      );
+      assert.equal(
+        [page.url, codes(page)],
+        page.url.includes(" ") ? ["http://a.com/a b 1", ["arc-header"]] : ["http://a.com/", []],
+      );
+      assert.is((await readRecordAt(file, page.offset, page.length)).id, page.id);
+      assert.equal(
+        (await readAll(await written(records))).map(({ id }) => id),
+        records.map(({ id }) => id),
+      );
+    }
+  }
+});
+
+test("a damaged ARC record is reported, and the next is found", async () => {
+  const [info, page, dns] = arc(1, "http://a.com/");
+  for (const damaged of [bytes(text(page).replace(" 21\n", " 12\n")), bytes(text(page).replace("2001", "x"))]) {
+    const { records, damage } = await read(bytes(info, damaged, dns), { recover: true });
+    assert.equal(
+      [records.map(({ url }) => url), damage.map(({ offset }) => offset)],
+      [[undefined, "dns:a.com"], [info.length]],
+    );
+  }
+  assert.is((await read(bytes("x", info.subarray(30), page, dns), { recover: true })).records.length, 2);
+});
+
+test("zstd: skippable frames, and a record in two frames", async () => {
+  const whole = record("b", "x");
+  const frames = bytes(await zstd(whole.subarray(0, -5)), await zstd(whole.subarray(-5)));
+  const { found } = await among(bytes(frames, "\x50\x2a\x4d\x18\x03\0\0\0abc"), zstd);
+  assert.equal([found.length, await found.body.text(), codes(found)], [frames.length, "x", []]);
+});
+
+// Made by `zstd --train --maxdict=300` on some records, then `zstd -D` on records a and b.
+const DICTIONARY = bytes(
+  atob(
+    "N6Qw7PQHF1IeEOBrdP/////u/FUFI6WUUm65Hx6pURJKIiIiIkICowIAAAAtgKkdAAAABGAACwMVBQEAAIOPBQGAgYKPhIESFgMAAAAAAABACAIAEAho8AIAAAAApLMUBgiMBgAAAAAAAAAAAAAAAAEAAAAEAAAACAAAAGFtcGxlLmNvbS80MA0KQ29udGVudC1MZW5ndGg6IDEwDQoNCmJvZHkgb2YgNDANCg0KLVR5cGU6IHJlc291cmNlDQpXQVJDLVJlY29yZC1JRDogPHVybjp4OjE0NT4NCldBUkNwbGUuY29tLzE0OQ0KQ29udGVudC1MZW5ndGg6IDExDQoNCmJvZHkgb2YgMTQ5DQoNCnJnZXQtVVJJOiBodHRwOi8vZXhhbXBsZS5j",
+  ),
+);
+const FRAMES = [
+  "KLUv/Sf0BxdSpD0CALMCCr5fBC2CB6IghSL4wMgeskVwYAgHCuEAMcQ8YJNwhSKggANFIB0oHggI/CYaAYiZnfbf199MjdFAEI8SBabvh54A7BsJWlXv8w==",
+  "KLUv/Sf0BxdSpD0CALMCCr5vBDWCB6IghSL4wMgeskVwYAgHCuEAMcQ8YJNwhSKggANGIB0oHggI/CYaAYiZnfbf199MjdFAEI8SBabvh54A7BsJ1zk1VA==",
+].map((frame) => bytes(atob(frame)));
+
+test("zstd: a raw or compressed dictionary, also by offset", async () => {
+  for (const stored of [DICTIONARY, await zstd(DICTIONARY)]) {
+    const file = bytes(
+      "\x5d\x2a\x4d\x18",
+      Uint8Array.of(stored.length & 255, stored.length >> 8, 0, 0),
+      stored,
+      ...FRAMES,
+    );
+    const records = await readAll(inChunks(file, 5));
+    assert.equal(
+      records.map(({ offset }) => offset),
+      [8 + stored.length, 8 + stored.length + FRAMES[0].length],
+    );
+    for (const one of records)
+      assert.is(await (await readRecordAt(file, one.offset, one.length)).body.text(), `body of ${nameOf(one)}`);
+  }
+  await fails(readAll(FRAMES[0]), "bad-zstd");
+});
+
+test("segments are joined, and a missing one is an error", async () => {
+  const whole = createRecord({ type: "resource", url: "x:y", body: "one two three" });
+  const origin = "WARC-Segment-Origin-ID: <urn:x:s>\r\n";
+  const segments = [
+    record("s", "HTTP/1.1 200 OK\r\n\r\none ", {
+      type: "response",
+      fields: `WARC-Segment-Number: 1\r\nWARC-Payload-Digest: ${whole.headers.get("warc-payload-digest")}\r\n`,
+    }),
+    record("s2", "two ", { type: "continuation", fields: `WARC-Segment-Number: 2\r\n${origin}` }),
+    record("s3", "three", {
+      type: "continuation",
+      fields: `WARC-Segment-Number: 3\r\n${origin}WARC-Segment-Total-Length: 32\r\n`,
+    }),
+  ];
+  const join = (...parts) => collect(readWarc(bytes(...parts)).pipeThrough(joinSegments()));
+  const [other, joined] = await join(segments[0], record("a"), segments[1], segments[2]);
+  assert.equal(
+    [nameOf(other), joined.type, await joined.body.text(), codes(joined)],
+    ["a", "response", "one two three", []],
+  );
+  assert.is((await verifyRecord(joined)).payload.result, "passed");
+  await fails(join(segments[0], segments[2]), "bad-segment");
+  await fails(join(segments[0], segments[1]), "bad-segment");
+});
+
+test("a huge header line, too many fields and a huge zstd window are refused early", async () => {
+  let given = 0;
+  async function* endlessLine() {
+    yield bytes("WARC/1.0\r\nX: ");
+    for (; given < 50; given++) yield new Uint8Array(MiB).fill(120);
+  }
+  await fails(readAll(endlessLine()), "limit");
+  assert.ok(given < 4);
+  await fails(readAll(record("a", "", { fields: "A: b\r\n".repeat(limits.fieldCount) })), "limit");
+  await fails(readAll(bytes("\x28\xb5\x2f\xfd\x00\xa0\x01\0\0")), "limit");
+});
+
+test("a lying gzip trailer is damage", async () => {
+  for (const size of ["\xff\xff\xff\x7f", "\0\0\x70\0", "\x01\0\0\0", "\0\0\0\0"]) {
+    assert.is(await outcome(bytes(gzip(record("b")).subarray(0, -4), size), gzip), "bad-gzip");
+  }
+});
+
+const verified = async (...parts) => verifyRecord((await readAll(response(...parts)))[0]);
+
+test("digests are compared as bytes, in any spelling", async () => {
+  const check = async (digest) =>
+    (await verified("a", "", "abc", { fields: `WARC-Payload-Digest: ${digest}\r\n` })).payload.result;
+  const right = [
+    "sha1:VGMT4NSHA2AWVOR6EVYXQUGCNSONBWE5",
+    "SHA-1:vgmt4nsha2awvor6evyxqugcnsonbwe5",
+    "sha1:A9993E364706816ABA3E25717850C26C9CD0D89D",
+    "sha1:qZk+NkcGgWq6PiVxeFDCbJzQ2J0=",
+    "sha-256:ungWv48Bz-pBQUDeXa4iI7ADYaOWF3qctBD_YfIAFa0",
+    "sha256:XJ4BNP4PAHH6UQKBIDPF3LRCEOYAGYNDSYLXVHFUCD7WD4QACWWQ====",
+    "md5:900150983cd24fb0d6963f7d28e17f72",
+    "md5:SAAVBGB42JH3BVUWH56SRYL7OI======",
+    "sha512:3a81oZNherrMQXNJriBBMRLm+k6JqX6iCp7u5ktV05ohkpkqJ0/BqDa6PCOj/uu9RU1EI2Q86A4qmslPpUyknw==",
+  ];
+  for (const digest of right) assert.is(await check(digest), "passed", digest);
+  assert.equal(
+    [await check("sha1:AGMT4NSHA2AWVOR6EVYXQUGCNSONBWE5"), await check("sha1:short"), await check("blake9:abc")],
+    ["failed", "failed", "unchecked"],
+  );
+});
+
+test("a chunked payload passes under either convention, and says which", async () => {
+  for (const [convention, digest] of [
+    ["raw", "G775HZIMW5LWK7CYOI5L7HHTGZCQWVVO"],
+    ["dechunked", "FKXGYNOJJ7H3IFO35FPUBC445EPOQRXN"],
+  ]) {
+    const { payload } = await verified(
+      "a",
+      "Transfer-Encoding: chunked\r\n",
+      "5\r\nhello\r\n6\r\n world\r\n0\r\n\r\n",
+      { fields: `WARC-Payload-Digest: sha1:${digest}\r\n` },
+    );
+    assert.equal(payload, { result: "passed", convention });
+  }
+});
+
+test("fields are checked against the standard, and a bare revisit passes", async () => {
+  const check = async (file) => verifyRecord((await readAll(file))[0]);
+  assert.ok((await check(record("a", "", { type: "revisit" }))).ok);
+  const odd = await check(
+    record("a", "", { fields: "WARC-Filename: x\r\nWARC-IP-Address: here\r\nWARC-Type: resource\r\n" }),
+  );
+  assert.equal(
+    [odd.ok, odd.problems.map(({ field }) => field)],
+    [true, ["WARC-Filename", "WARC-IP-Address", "WARC-Type"]],
+  );
+  assert.not.ok((await check(bytes(text(record("a")).replace(/WARC-Date.*\r\n/, "")))).ok);
+});
+
+test.run();

@@ -1,10 +1,8 @@
 import { readMembers } from "./members/read.ts";
 import { WarcRecord } from "./record/record.ts";
-import { WarcError } from "./streams/errors.ts";
 import { abortable, toStream } from "./streams/iterate.ts";
 import { openSource, type SeekableSource, type Source, toRandomAccess } from "./streams/source.ts";
 import type { SpoolOptions } from "./streams/spool.ts";
-import { SEPARATOR } from "./warc/gap.ts";
 import { readRecords } from "./warc/read.ts";
 import type { Damage } from "./warc/recover.ts";
 import type { RecordHeader, Stored } from "./warc/stored.ts";
@@ -73,44 +71,4 @@ export function readWarc(source: Source, options: ReadOptions = {}): Records {
   const letGo = async () => void (await input.return?.());
   const members = readMembers(input, { recover: options.recover, source: access });
   return pipeable(readRecords(members, { ...options, source: access }, toRecord, letGo), letGo);
-}
-
-/**
- * Reads the one record at `offset`. With its `length`, that takes one read. A large record is returned at once, and
- * is checked as its block is read. A wrong offset or length is a `WarcError` with the code `bad-offset`.
- */
-export async function readRecordAt(source: SeekableSource, offset: number, length?: number): Promise<WarcRecord> {
-  const access = toRandomAccess(source);
-  if (
-    !Number.isSafeInteger(offset) ||
-    offset < 0 ||
-    (length !== undefined && !(Number.isSafeInteger(length) && length > 0))
-  ) {
-    throw new WarcError("invalid-argument", `offset and length are whole numbers, not ${offset} and ${length}`);
-  }
-  const wrong = (reason: string, cause?: unknown) => new WarcError("bad-offset", reason, { offset, cause });
-  const checkEnd = async () => {
-    const size = await access.size();
-    if (offset + (length ?? 1) > size)
-      throw wrong(`the record would end past the end of the file, which has ${size} bytes`);
-  };
-  // In a plain file, the separator after the block shows that the block is whole.
-  const chunks = access.chunks(offset, length && offset + length + SEPARATOR.length);
-  const members = readMembers(chunks, { offset, source: access, single: true });
-  let stored: Stored | undefined;
-  try {
-    for await (stored of readRecords(members, { source: access, single: true }, (found) => found)) break;
-  } catch (error) {
-    if (!(error instanceof WarcError) || (error.code !== "not-archive" && error.code !== "truncated")) throw error;
-    await checkEnd();
-    if (error.code === "not-archive")
-      throw wrong(`no record starts here: ${error.reason.replace(/^.*?: /, "")}`, error);
-    const isCut = !length || offset + length + SEPARATOR.length >= (await access.size());
-    throw isCut ? error : wrong(`the record is longer than ${length} bytes`, error);
-  }
-  await checkEnd();
-  if (!stored) throw wrong("no record starts here");
-  if (stored.offset === undefined && offset > 0)
-    throw wrong("the records here share a compressed member; recompress the file");
-  return toRecord(stored.length === undefined && stored.offset !== undefined ? { ...stored, length } : stored);
 }

@@ -2,7 +2,7 @@ import type { Piece } from "./members/piece.ts";
 import { type CompressOptions, writeMembers } from "./members/write.ts";
 import { WarcRecord } from "./record/record.ts";
 import { WarcError } from "./streams/errors.ts";
-import { SEPARATOR } from "./warc/gap.ts";
+import { SEPARATOR } from "./warc/separator.ts";
 import { serialize } from "./warc/write.ts";
 
 /** Where a record was written, as CDXJ counts it. */

@@ -1,5 +1,6 @@
 import { type Hop, withoutFragment } from "../fetch/redirects.ts";
-import { isKnownCoding, listCodings, removeCoding } from "../http/codings.ts";
+import { isKnownCoding, listCodings } from "../http/codings.ts";
+import { removeCoding } from "../http/decode.ts";
 import { builtin } from "../platform/builtins.ts";
 import { createRecord, createRecordOver, newRecordId } from "../record/create.ts";
 import type { WarcRecord } from "../record/record.ts";

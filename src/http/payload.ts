@@ -1,4 +1,5 @@
 import { concat, NO_BYTES, plainView } from "../platform/bytes.ts";
+import { lazy } from "../platform/lazy.ts";
 import { Block } from "../streams/block.ts";
 import { Body, collectChunks } from "../streams/body.ts";
 import { WarcError, type Warning } from "../streams/errors.ts";
@@ -6,8 +7,10 @@ import { limits } from "../streams/limits.ts";
 import { isInMemory } from "../streams/store.ts";
 import type { Stored } from "../warc/stored.ts";
 import { Dechunker, removeChunks } from "./chunks.ts";
-import { isStoredPlain, listCodings, removeCoding, removeCodingAtOnce } from "./codings.ts";
+import { isStoredPlain, listCodings } from "./codings.ts";
 import type { Message } from "./head.ts";
+
+const loadDecoders = lazy(() => import("./decode.ts"));
 
 /** The bytes after a record's HTTP head, and the layers that they really have, whatever the head says. */
 export class Payload {
@@ -66,7 +69,7 @@ export class Payload {
     return kept >= this.layers.length && this.#message.fault !== "huge" ? this.stored : new DecodedBody(this, kept);
   }
 
-  chunks(kept: number): AsyncIterable<Uint8Array> {
+  async *chunks(kept: number): AsyncGenerator<Uint8Array> {
     const at = { offset: this.offset };
     if (this.#message.fault === "huge") {
       throw new WarcError(
@@ -79,7 +82,8 @@ export class Payload {
     if (layers.filter((layer) => layer !== "chunked").length > limits.codings) {
       throw new WarcError("limit", `a body has more than ${limits.codings} codings`, at);
     }
-    return layers.reduce<AsyncIterable<Uint8Array>>(
+    const { removeCoding } = await loadDecoders();
+    yield* layers.reduce<AsyncIterable<Uint8Array>>(
       (chunks, layer) =>
         layer === "chunked" ? removeChunks(chunks, this.#isCut, at.offset) : removeCoding(layer, chunks, at.offset),
       this.stored.chunks(),
@@ -93,6 +97,7 @@ export class Payload {
     const codings = this.layers.length - kept - Number(isChunked);
     if (!parts?.[0] || codings > 1 || this.#message.fault) return undefined;
     if (codings === 0) return concat(parts as Uint8Array[]);
+    const { removeCodingAtOnce } = await loadDecoders();
     return removeCodingAtOnce(this.layers[kept], parts.length === 1 ? parts[0] : concat(parts as Uint8Array[]));
   }
 

@@ -28,3 +28,9 @@ export function isNewline(byte: number): boolean {
 export function isBlank(byte: number): boolean {
   return byte === LF || byte === CR || byte === 0 || byte === 32 || byte === 9;
 }
+
+/** Whether `bytes` start with `magic` but for one damaged byte, or with all of it that they have room for. */
+export function resembles(bytes: Uint8Array, magic: Uint8Array): boolean {
+  if (bytes.length < magic.length) return bytes.length > 0 && startsWith(magic, bytes);
+  return magic.filter((byte, at) => bytes[at] !== byte).length <= 1;
+}

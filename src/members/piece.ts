@@ -30,3 +30,16 @@ export interface SourcePiece extends Piece {
 export function wholeMember(bytes: Uint8Array, compression: Compression, offset: number, end: number): SourcePiece {
   return { bytes, first: true, last: true, compression, offset, end, stray: 0 };
 }
+
+export function lostPiece(damage: WarcError, compression: Compression, offset: number, end: number): SourcePiece {
+  return { ...wholeMember(new Uint8Array(0), compression, offset, end), damage };
+}
+
+/** Uncompressed chunks that start at `start` in their source, each as a batch of one piece. */
+export async function* plainPieces(chunks: AsyncIterable<Uint8Array>, start: number): AsyncGenerator<SourcePiece[]> {
+  let offset = start;
+  for await (const bytes of chunks) {
+    offset += bytes.length;
+    yield [wholeMember(bytes, "none", offset - bytes.length, offset)];
+  }
+}

@@ -1,17 +1,11 @@
-import { concat, find, NO_BYTES, startsWith } from "../platform/bytes.ts";
-import { loadZlib } from "../platform/zlib.ts";
+import { lazy } from "../platform/lazy.ts";
 import { ByteReader } from "../streams/byte-reader.ts";
 import { WarcError } from "../streams/errors.ts";
-import { unlessStalled } from "../streams/iterate.ts";
-import { CHUNK_SIZE } from "../streams/limits.ts";
 import type { RandomAccess } from "../streams/source.ts";
-import { detectFraming, searchFraming } from "./detect.ts";
-import type { Framing } from "./framing.ts";
-import { SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip.ts";
-import { GzipRuns } from "./gzip-runs.ts";
-import { isBlank, nestedArchiveStart } from "./magic.ts";
-import { type Compression, type SourcePiece, wholeMember } from "./piece.ts";
-import { skipToTrueMember } from "./search.ts";
+import { GZIP_MAGIC, resembles, ZSTD_DICTIONARY_FRAME, ZSTD_MAGIC } from "./magic.ts";
+import { lostPiece, plainPieces, type SourcePiece } from "./piece.ts";
+
+const loadCodecs = lazy(() => import("./member-reader.ts"));
 
 export interface MemberOptions {
   recover?: boolean;
@@ -23,9 +17,6 @@ export interface MemberOptions {
   single?: boolean;
 }
 
-/** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
-const REREADS = 16;
-
 /** The core of `bytesToGzipMembers`: batches of pieces. */
 export async function* readMembers(
   chunks: AsyncIterable<Uint8Array>,
@@ -34,158 +25,20 @@ export async function* readMembers(
   const reader = new ByteReader(chunks, options.offset);
   try {
     const start = reader.position;
-    let framing = await detectFraming(reader, options.source);
+    if (reader.size < 4) await reader.fill(4);
+    const magic = [GZIP_MAGIC, ZSTD_MAGIC, ZSTD_DICTIONARY_FRAME].find((one) => resembles(reader.view(), one));
+    let framing = magic && (await (await loadCodecs()).openFraming(magic, reader, options.source));
     if (!framing && options.recover) {
-      framing = await searchFraming(reader);
+      framing = await (await import("./search.ts")).searchFraming(reader);
       if (reader.position > start) {
         const damage = new WarcError("not-archive", "the data does not start like an archive", { offset: start });
-        yield [lost(damage, framing?.compression ?? "none", start, reader.position)];
+        yield [lostPiece(damage, framing?.compression ?? "none", start, reader.position)];
       }
     }
-    if (framing) yield* new MemberReader(reader, framing).read(options);
-    else {
-      let offset = reader.position;
-      for await (const bytes of reader.rest()) {
-        offset += bytes.length;
-        yield [wholeMember(bytes, "none", offset - bytes.length, offset)];
-      }
-    }
+    yield* framing
+      ? new (await loadCodecs()).MemberReader(reader, framing).read(options)
+      : plainPieces(reader.rest(), reader.position);
   } finally {
     await reader.close();
-  }
-}
-
-function lost(damage: WarcError, compression: Compression, offset: number, end: number): SourcePiece {
-  return { ...wholeMember(NO_BYTES, compression, offset, end), damage };
-}
-
-class MemberReader {
-  readonly #reader: ByteReader;
-  readonly #framing: Framing;
-  /** Stray bytes that no piece has reported yet. */
-  #stray = 0;
-  /** The first content of the member being streamed, which shows what a damaged one held. */
-  #opening?: Uint8Array;
-  #reread = 0;
-
-  constructor(reader: ByteReader, framing: Framing) {
-    this.#reader = reader;
-    this.#framing = framing;
-  }
-
-  async *read({ recover, single }: MemberOptions): AsyncGenerator<SourcePiece[]> {
-    const reader = this.#reader;
-    const framing = this.#framing;
-    const runs = framing.compression === "gzip" && !single ? new GzipRuns(reader, await loadZlib()) : undefined;
-    for (let first = true; reader.size || (await reader.fill(1)); first = false) {
-      let offset = reader.position;
-      this.#opening = undefined;
-      try {
-        if (!first || framing.skipFiller) await this.#skipToMember();
-        offset = reader.position;
-        if (!reader.size) continue;
-        const pieces = (await runs?.next()) ?? this.#wholeMembers(!runs && !single);
-        if (pieces.length) yield await this.#withStray(pieces);
-        else yield* this.#streamMember();
-      } catch (error) {
-        if (!recover || !(error instanceof WarcError) || reader.failure) throw error;
-        await this.#skipDamage(offset, error);
-        yield [lost(error, framing.compression, offset, reader.position)];
-      }
-    }
-    reader.throwFailure();
-  }
-
-  #wholeMembers(many: boolean): SourcePiece[] {
-    const reader = this.#reader;
-    const pieces: SourcePiece[] = [];
-    for (let total = 0; total < CHUNK_SIZE && (many || !pieces.length); ) {
-      const member = this.#framing.whole(reader.view());
-      if (!member) break;
-      pieces.push(wholeMember(member.bytes, this.#framing.compression, reader.position, reader.position + member.used));
-      reader.skip(member.used);
-      total += member.bytes.length + member.used;
-    }
-    return pieces;
-  }
-
-  /** Content is held back until its checksum is checked, unless there is too much of it. */
-  async *#streamMember(): AsyncGenerator<SourcePiece[]> {
-    const reader = this.#reader;
-    const { compression } = this.#framing;
-    const offset = reader.position;
-    let held: SourcePiece[] = [];
-    let size = 0;
-    const hold = (bytes: Uint8Array) => {
-      held.push({ bytes, first: size === 0, last: false, compression, offset, end: reader.position, stray: 0 });
-      size += bytes.length;
-    };
-    try {
-      for await (const bytes of this.#framing.stream(reader)) {
-        this.#opening ??= bytes;
-        if (size > WHOLE_MEMBER_LIMIT) yield held.splice(0);
-        hold(bytes);
-      }
-    } catch (error) {
-      // What comes before a cut is sound, and may hold whole records.
-      if (held.length && (reader.failure || (error as WarcError).code === "truncated")) yield held;
-      throw error;
-    }
-    if (size <= WHOLE_MEMBER_LIMIT) {
-      held = [wholeMember(concat(held.map((piece) => piece.bytes)), compression, offset, reader.position)];
-    } else held.push({ ...(held.pop() as SourcePiece), last: true, end: reader.position });
-    yield await this.#withStray(held);
-  }
-
-  /** Puts stray bytes on the member before them, unless that would mean waiting for an idle source. */
-  async #withStray(pieces: SourcePiece[]): Promise<SourcePiece[]> {
-    const reader = this.#reader;
-    const { magic } = this.#framing;
-    const seen = reader.size >= magic.length || reader.ended || (await unlessStalled(reader.fill(magic.length)));
-    if (seen !== undefined && reader.size && !startsWith(reader.view(), magic)) await this.#skipStray();
-    if (this.#stray) pieces.push({ ...(pieces.pop() as SourcePiece), stray: this.#stray });
-    this.#stray = 0;
-    return pieces;
-  }
-
-  async #skipToMember(): Promise<void> {
-    if (startsWith(this.#reader.view(), this.#framing.magic)) return;
-    await this.#framing.skipFiller?.(this.#reader);
-    await this.#skipStray();
-  }
-
-  /** Skips padding, and junk that is too short to be the remains of a member. */
-  async #skipStray(): Promise<void> {
-    const reader = this.#reader;
-    const { magic, skipFiller } = this.#framing;
-    const start = reader.position;
-    await reader.fill(SMALLEST_MEMBER);
-    // A skippable frame is no stray.
-    if (skipFiller && reader.view()[3] === 0x18) return;
-    const junk = find(reader.view(start, start + SMALLEST_MEMBER), magic);
-    if (junk > 0) reader.skip(junk);
-    while (await reader.fill(1)) {
-      const end = reader.view().findIndex((byte) => !isBlank(byte));
-      reader.skip(end < 0 ? reader.size : end);
-      if (end >= 0) break;
-    }
-    // Zeros that stop inside a member have wiped its start: the damage begins where they do.
-    if ((await reader.fill(magic.length)) && !startsWith(reader.view(), magic)) reader.seek(start);
-    this.#stray += reader.position - start;
-  }
-
-  async #skipDamage(offset: number, error: WarcError): Promise<void> {
-    const reader = this.#reader;
-    const failedAt = reader.position;
-    if (!this.#opening && offset >= reader.earliest) {
-      this.#opening = (await this.#framing.probe(reader.view(offset, offset + CHUNK_SIZE))).start;
-    }
-    // After a crash, the decoder runs on into whatever was appended before it notices.
-    const affordable = this.#reread < REREADS * (failedAt + CHUNK_SIZE);
-    reader.seek(Math.min(Math.max(offset + 1, affordable ? 0 : failedAt), reader.end));
-    this.#reread += Math.max(failedAt - reader.position, 0);
-    const carrier = nestedArchiveStart(this.#opening ?? NO_BYTES) >= 0;
-    await skipToTrueMember(reader, this.#framing, carrier, error.code === "truncated");
-    reader.throwFailure();
   }
 }

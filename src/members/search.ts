@@ -1,7 +1,8 @@
-import { find, MiB, startsWith } from "../platform/bytes.ts";
-import type { ByteReader } from "../streams/byte-reader.ts";
+import { find, KiB, MiB, startsWith } from "../platform/bytes.ts";
+import { ByteReader } from "../streams/byte-reader.ts";
 import type { Framing } from "./framing.ts";
-import { isNewline, startsRecord } from "./magic.ts";
+import { gzipFraming } from "./gzip.ts";
+import { GZIP_MAGIC, isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
 
 /** A member that decodes this far without a fault is not one that another's block headers cut up. */
 const PROOF_SIZE = MiB;
@@ -76,5 +77,30 @@ export async function skipToTrueMember(reader: ByteReader, framing: Framing, car
     carrier = !closesPayload;
     nestedEnd = chain.end;
     reader.seek(chain.end);
+  }
+}
+
+/** For a file whose start is destroyed: moves the reader on to the first sign of members or of plain records. */
+export async function searchFraming(reader: ByteReader): Promise<Framing | undefined> {
+  await reader.fill(4 * KiB);
+  if (startsRecord(reader.view())) return undefined;
+  for (const origin = reader.position; ; ) {
+    const start = reader.position;
+    const more = await reader.fill(3 * MiB);
+    const bytes = reader.view(start, more ? start + MiB : reader.end);
+    const plain = find(bytes, WARC_MAGIC);
+    const limit = start + (plain >= 0 ? plain : bytes.length);
+    for (const magic of [GZIP_MAGIC, ZSTD_MAGIC]) {
+      if (find(bytes, magic) < 0) continue;
+      const framing = await (magic === GZIP_MAGIC ? gzipFraming() : (await import("./zstd.ts")).zstdFraming());
+      const probing = ByteReader.over(reader.view(), start);
+      if (await nextChain(probing, framing, limit)) {
+        reader.seek(probing.position);
+        return framing;
+      }
+    }
+    if (plain >= 0 && start > origin) reader.skip(plain);
+    if (plain >= 0 || !more) return undefined;
+    reader.skip(bytes.length - WARC_MAGIC.length);
   }
 }

@@ -4,6 +4,7 @@ import { loadZstdDecoder, type ZstdDecoder } from "../platform/zstd.ts";
 import { ByteReader } from "../streams/byte-reader.ts";
 import { messageOf, WarcError } from "../streams/errors.ts";
 import { limits } from "../streams/limits.ts";
+import type { RandomAccess } from "../streams/source.ts";
 import type { Framing } from "./framing.ts";
 import { ZSTD_DICTIONARY_FRAME, ZSTD_MAGIC } from "./magic.ts";
 
@@ -176,4 +177,18 @@ export async function openZstdFile(reader: ByteReader): Promise<Framing> {
     parts.push(part);
   }
   return zstdFraming(concat(parts));
+}
+
+const framings = new WeakMap<RandomAccess, Framing>();
+
+/** The framing for frames in the middle of a file, which need the dictionary at its start. */
+export async function zstdFramingOf(source: RandomAccess): Promise<Framing> {
+  const reader = new ByteReader(source.chunks(0));
+  try {
+    const framing = framings.get(source) ?? (await openZstdFile(reader));
+    framings.set(source, framing);
+    return framing;
+  } finally {
+    await reader.close();
+  }
 }

@@ -1,18 +1,14 @@
 import type { Step } from "./brotli-wasm.generated.js";
 import { builtin } from "./builtins.ts";
 import { KiB, plainView } from "./bytes.ts";
+import { lazy } from "./lazy.ts";
 import type { DecoderInput } from "./zlib.ts";
 import { drive } from "./zlib-native.ts";
 
 const QUALITY = 5;
 const STEP_SIZE = 128 * KiB;
 
-let wasm: Promise<typeof import("./brotli-wasm.generated.js")> | undefined;
-
-function loadWasm() {
-  wasm ??= import("./brotli-wasm.generated.js").then((module) => module.load().then(() => module));
-  return wasm;
-}
+const loadWasm = lazy(() => import("./brotli-wasm.generated.js").then((module) => module.load().then(() => module)));
 
 function unpack(step: Step) {
   const { code, buf, input_offset } = step;

@@ -1,4 +1,5 @@
 import { builtin } from "./builtins.ts";
+import { lazy } from "./lazy.ts";
 import { nativeZlib } from "./zlib-native.ts";
 
 /** Buffered input that a decoder takes only its own bytes from. */
@@ -37,13 +38,8 @@ export interface Zlib {
   crc32(bytes: Uint8Array, previous: number): number;
 }
 
-let loaded: Zlib | undefined;
-
 /** Native zlib where the runtime has it, and the portable one otherwise. */
-export async function loadZlib(): Promise<Zlib> {
-  if (!loaded) {
-    const native = builtin("zlib");
-    loaded = native ? nativeZlib(native) : (await import("./zlib-portable.ts")).portableZlib;
-  }
-  return loaded;
-}
+export const loadZlib = lazy(async (): Promise<Zlib> => {
+  const native = builtin("zlib");
+  return native ? nativeZlib(native) : (await import("./zlib-portable.ts")).portableZlib;
+});

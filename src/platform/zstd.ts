@@ -1,5 +1,6 @@
 import { builtin } from "./builtins.ts";
 import { plainView } from "./bytes.ts";
+import { lazy } from "./lazy.ts";
 import type { DecompressStream } from "./zstd-wasm.generated.js";
 
 /** The part of `node:zlib` that Node has from 22.15 on. */
@@ -21,12 +22,7 @@ function nativeZstd(): NativeZstd | undefined {
   return zlib && "zstdDecompressSync" in zlib ? (zlib as unknown as NativeZstd) : undefined;
 }
 
-let wasm: Promise<typeof import("./zstd-wasm.generated.js")> | undefined;
-
-function loadWasm() {
-  wasm ??= import("./zstd-wasm.generated.js").then((module) => module.load().then(() => module));
-  return wasm;
-}
+const loadWasm = lazy(() => import("./zstd-wasm.generated.js").then((module) => module.load().then(() => module)));
 
 export async function loadZstdDecoder(dictionary?: Uint8Array): Promise<ZstdDecoder> {
   if (dictionary) {

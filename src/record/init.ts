@@ -6,7 +6,7 @@ import { Body } from "../streams/body.ts";
 import { quote, WarcError } from "../streams/errors.ts";
 import { limits, MEMORY_BLOCK } from "../streams/limits.ts";
 import { blobSource, chunksOf, readRange, toBytes } from "../streams/source.ts";
-import { Spool, type SpoolOptions } from "../streams/spool.ts";
+import type { SpoolOptions } from "../streams/spool.ts";
 import { MemoryStore } from "../streams/store.ts";
 import { type FieldList, type FieldsInit, lineText } from "../warc/field-list.ts";
 import { missingFields } from "../warc/required.ts";
@@ -79,7 +79,8 @@ export function bodySource(body: BodyInit, spool?: SpoolOptions): BodySource {
   if (typeof body !== "object" || !("getReader" in body || Symbol.asyncIterator in body)) {
     throw new WarcError("invalid-argument", "a body is a string, bytes, a Blob or a stream");
   }
-  return () => Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
+  return async () =>
+    (await import("../streams/spool.ts")).Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
 }
 
 /** The body that `changes` gives, if any, and the layers it has. */

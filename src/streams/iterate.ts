@@ -69,17 +69,6 @@ export function unlessAborted<Value>(promise: Promise<Value>, signal?: AbortSign
   });
 }
 
-/** The bytes of `chunks` from `start` to `end`. */
-export async function* sliceChunks(chunks: AsyncIterable<Uint8Array>, start: number, end: number) {
-  let position = 0;
-  for await (const chunk of chunks) {
-    const part = chunk.subarray(Math.max(start - position, 0), end - position);
-    if (part.length) yield part;
-    position += chunk.length;
-    if (position >= end) return;
-  }
-}
-
 /** Chunks that stop waiting when `signal` aborts, and that let go of their source even while a read is pending. */
 export function abortable<Item>(chunks: AsyncIterable<Item>, signal?: AbortSignal): AsyncIterableIterator<Item> {
   let iterator: AsyncIterator<Item> | undefined;

@@ -1,18 +1,21 @@
-import { fromByteString, toByteString, utf8 } from "../platform/bytes.ts";
+import { fromByteString, KiB, LF, startsWith, toByteString, utf8 } from "../platform/bytes.ts";
 import { hashOf } from "../platform/hash.ts";
 import type { Warning } from "../streams/errors.ts";
 import { toUuid } from "./digest.ts";
 import { Fields } from "./fields.ts";
+import type { Header } from "./header.ts";
 import { parseTimestamp } from "./stored.ts";
+import type { PieceWindow } from "./window.ts";
 
-export const ARC_FILE_START = utf8("filedesc:");
+export const ARC_LINE_LIMIT = 64 * KiB;
+const ARC_FILE_START = utf8("filedesc:");
 
 // URLs and MIME types may hold spaces, so the address and the date anchor the columns.
 const ADDRESS_AND_DATE = / ([\d.]{1,15}|[\da-f]{0,4}:[\da-f:.]{1,43}|-) (\d{8,28}) /i;
 const VERSION_2_COLUMNS = 5;
 
 /** Reads the header line of an ARC record as a WARC header. Undefined if the line is not one. */
-export function parseArcLine(line: Uint8Array, place: number): { headers: Fields; notes: Warning[] } | undefined {
+function parseArcLine(line: Uint8Array, place: number): { headers: Fields; notes: Warning[] } | undefined {
   const text = toByteString(line).trimEnd();
   const anchor = /^[a-z][a-z\d+.-]*:/i.test(text) && !/[\r\0]/.test(text) && ADDRESS_AND_DATE.exec(text);
   if (!anchor) return undefined;
@@ -45,4 +48,30 @@ export function parseArcLine(line: Uint8Array, place: number): { headers: Fields
     headers: Fields.parse(fromByteString(header.join("\r\n"))),
     notes: odd ? [{ code: "arc-header", message: "the ARC header has spaces in a column, or an odd date" }] : [],
   };
+}
+
+/** Parses the ARC header line `ahead` of the window's start, if there is a whole one. */
+export function parseArcHeader(window: PieceWindow, ahead = 0): Header | undefined {
+  const size = window.view(ahead, ahead + ARC_LINE_LIMIT).indexOf(LF) + 1;
+  const parsed = size ? parseArcLine(window.view(ahead, ahead + size), window.offset) : undefined;
+  return (
+    parsed && {
+      fields: parsed.headers,
+      size,
+      length: Number(parsed.headers.integer("content-length")),
+      notes: parsed.notes,
+    }
+  );
+}
+
+export function startsArcFile(bytes: Uint8Array): boolean {
+  return startsWith(bytes, ARC_FILE_START);
+}
+
+/** Waits for the line `ahead` of the window's start to be whole, as far as an ARC header could go. */
+export async function fillLine(window: PieceWindow, ahead = 0): Promise<void> {
+  for (let searched = ahead; window.size - ahead < ARC_LINE_LIMIT && !window.view(searched).includes(LF); ) {
+    searched = window.size;
+    if (!(await window.pull())) return;
+  }
 }

@@ -1,31 +1,13 @@
 import { isBlank, isNewline, WARC_MAGIC } from "../members/magic.ts";
 import { KiB, MiB, startsWith, toByteString } from "../platform/bytes.ts";
 import { unlessStalled } from "../streams/iterate.ts";
-import { fillLine, findVersionLine, parseArcHeader, startsArcFile, startsWarc } from "./header.ts";
+import { fillLine, parseArcHeader, startsArcFile } from "./arc.ts";
+import { findVersionLine, startsWarc } from "./header.ts";
+import { type Gap, SEPARATOR } from "./separator.ts";
 import type { PieceWindow } from "./window.ts";
 
-export const SEPARATOR = Uint8Array.of(13, 10, 13, 10);
 /** Junk between records is passed over, with a warning, only when there is too little to be a lost record. */
 const STRAY_LIMIT = KiB;
-
-/** What lies between a block and whatever comes next. */
-export interface Gap {
-  /** Its bytes: blank ones, and the stray ones among them. */
-  size: number;
-  stray: number;
-  /** Whether it opens with the separator that the format asks for. */
-  separated: boolean;
-  /** Whether a record or the end follows. If not, something unknown does. */
-  closed: boolean;
-}
-
-/** Whether the standard separator lies `ahead`, and then either the member's end or, within it, the next record. */
-export function endsCleanly(window: PieceWindow, ahead: number): boolean {
-  const end = ahead + SEPARATOR.length;
-  if (end > window.size || !startsWith(window.bytes, SEPARATOR, window.start + ahead)) return false;
-  if (window.memberAt(end - 1)?.to === window.position + end) return true;
-  return end + WARC_MAGIC.length <= window.size && startsWith(window.bytes, WARC_MAGIC, window.start + end);
-}
 
 /** How many bytes `ahead` are harmless junk before a record or the end; 0 if they may be more than that. */
 export async function strayBytes(window: PieceWindow, ahead: number): Promise<number> {
@@ -63,4 +45,12 @@ export async function measureGap(window: PieceWindow, ahead: number, isArc: bool
   if (cutStart || startsWarc(next) || startsArcFile(next) || (isArc && parseArcHeader(window, end))) return gap(true);
   const stray = isArc ? 0 : await strayBytes(window, end);
   return gap(stray > 0, stray);
+}
+
+/** A record counts only once its member's checksum is checked, unless others share that member. It starts at `from`. */
+export function checkNotCutOff(window: PieceWindow, from: number, ahead: number, gap: Gap): void {
+  const last = window.memberAt(ahead - 1);
+  if (!window.blockage || last?.to !== Infinity) return;
+  const followed = gap.closed && ahead + gap.size < window.size;
+  if (!gap.separated || !(followed || last.from < from)) throw window.blockage.reason;
 }

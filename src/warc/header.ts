@@ -1,12 +1,10 @@
-import { WARC_MAGIC } from "../members/magic.ts";
-import { find, KiB, LF, startsWith, toByteString } from "../platform/bytes.ts";
+import { nestedArchiveStart, WARC_MAGIC } from "../members/magic.ts";
+import { find, startsWith, toByteString } from "../platform/bytes.ts";
 import { quote, WarcError, type Warning } from "../streams/errors.ts";
 import { limits } from "../streams/limits.ts";
-import { ARC_FILE_START, parseArcLine } from "./arc.ts";
 import { Fields, type Layout, QUIRK, scanHead } from "./fields.ts";
 import type { PieceWindow } from "./window.ts";
 
-export const ARC_LINE_LIMIT = 64 * KiB;
 const VERSION_LINE = /^WARC\/\d\.\d\d?[ \t]*\r?\n/i;
 
 /** The header at the start of the window. */
@@ -65,71 +63,7 @@ export function parseWarcHeader(window: PieceWindow): Header | undefined {
   return { fields, layout, size: layout.size, length: fields.integer("content-length") ?? Number.NaN };
 }
 
-/** Parses the ARC header line `ahead` of the window's start, if there is a whole one. */
-export function parseArcHeader(window: PieceWindow, ahead = 0): Header | undefined {
-  const size = window.view(ahead, ahead + ARC_LINE_LIMIT).indexOf(LF) + 1;
-  const parsed = size ? parseArcLine(window.view(ahead, ahead + size), window.offset) : undefined;
-  return (
-    parsed && {
-      fields: parsed.headers,
-      size,
-      length: Number(parsed.headers.integer("content-length")),
-      notes: parsed.notes,
-    }
-  );
-}
-
-export function startsArcFile(bytes: Uint8Array): boolean {
-  return startsWith(bytes, ARC_FILE_START);
-}
-
-/** Waits for the line `ahead` of the window's start to be whole, as far as an ARC header could go. */
-export async function fillLine(window: PieceWindow, ahead = 0): Promise<void> {
-  for (let searched = ahead; window.size - ahead < ARC_LINE_LIMIT && !window.view(searched).includes(LF); ) {
-    searched = window.size;
-    if (!(await window.pull())) return;
-  }
-}
-
-/** Reads the WARC header that starts the window, waiting for its bytes. */
-export async function readWarcHeader(window: PieceWindow): Promise<Header> {
-  for (;;) {
-    const header = parseWarcHeader(window);
-    if (header) return header;
-    // Scanning again only when an empty line may have come keeps this linear for tiny chunks.
-    for (let searched = window.size; window.size < limits.headerSize; searched = window.size) {
-      if (!(await window.pull())) throw cutShort(window, "a WARC header", window.offset);
-      if (hasEmptyLine(window.view(Math.max(searched - 2, 0)))) break;
-    }
-  }
-}
-
-function hasEmptyLine(bytes: Uint8Array): boolean {
-  return bytes.some((byte, at) => byte === LF && (bytes[at + 1] === LF || bytes[at + 2] === LF));
-}
-
-/** The error for a window that can get no more bytes inside `what`. */
-export function cutShort(window: PieceWindow, what: string, offset: number): unknown {
-  return window.blockage?.reason ?? new WarcError("truncated", `the data ends inside ${what}`, { offset });
-}
-
-const LOOKALIKES: [RegExp, string][] = [
-  [/^PK\x03\x04/, "a ZIP file; a WACZ opens with openArchive or warc-streams/wacz"],
-  [/^(\xef\xbb\xbf)?\s*</, "an HTML or XML page"],
-  [/^ ?CDX |^\S+ \d{14,17} /, "a CDX index"],
-  [/^\s*[[{]/, "JSON"],
-  [/^HTTP\//, "a bare HTTP response"],
-  [/^\x1f\x8b/, "a file that was gzipped twice"],
-  [/^\x04\x22\x4d\x18/, "LZ4, which must be decompressed first"],
-  [/^BZh|^\xfd7zXZ/, "bzip2 or xz, which must be decompressed first"],
-  [/^%PDF/, "a PDF"],
-  [/^[\s\S]{257}ustar/, "a tar file"],
-  [/^[\t\n\r -~]+$/, "plain text"],
-];
-
-/** What bytes that are not a record look like. */
-export function describe(bytes: Uint8Array): string {
-  const text = toByteString(bytes.subarray(0, 300));
-  const kind = LOOKALIKES.find(([pattern]) => pattern.test(text))?.[1] ?? "unknown binary data";
-  return `it starts with ${quote(text.slice(0, 24))}, and looks like ${kind}`;
+/** Whether other records start in the block, though it is no archive: the sign of a length that reaches too far. */
+export function swallowsRecords(window: PieceWindow, header: Header, end: number): boolean {
+  return findVersionLine(window.view(header.size, end)) >= 0 && nestedArchiveStart(window.view(0, end)) < 0;
 }

@@ -1,15 +1,26 @@
-import { type SourcePiece, wholeMember } from "../members/piece.ts";
+import { plainPieces } from "../members/piece.ts";
 import { readMembers } from "../members/read.ts";
-import { WarcError } from "../streams/errors.ts";
-import { sliceChunks } from "../streams/iterate.ts";
+import { MiB } from "../platform/bytes.ts";
+import type { WarcError } from "../streams/errors.ts";
+import { limits } from "../streams/limits.ts";
 import type { RandomAccess } from "../streams/source.ts";
+import { Spool, type SpoolOptions } from "../streams/spool.ts";
 import type { Store } from "../streams/store.ts";
-import { measureGap } from "./gap.ts";
-import { cutShort } from "./header.ts";
+import { cutShort, wrongLength } from "./faults.ts";
+import { checkNotCutOff, measureGap } from "./gap.ts";
+import type { Header } from "./header.ts";
+import type { Gap } from "./separator.ts";
 import { PieceWindow } from "./window.ts";
 
+/** Where a large record lies. */
+interface Origin {
+  header: Header;
+  offset: number;
+  isPlain: boolean;
+}
+
 /** Takes `count` bytes from the window as they arrive. Each chunk is valid only until the next. */
-export async function* drain(window: PieceWindow, count: number, offset: number): AsyncGenerator<Uint8Array> {
+async function* drain(window: PieceWindow, count: number, offset: number): AsyncGenerator<Uint8Array> {
   for (let left = count; left > 0; ) {
     if (!window.size && !(await window.fill(1))) throw cutShort(window, "a record's block", offset);
     const chunk = window.view(0, left);
@@ -19,49 +30,88 @@ export async function* drain(window: PieceWindow, count: number, offset: number)
   }
 }
 
-/** Where a large record lies in a source that can seek. */
-export interface Origin {
-  source: RandomAccess;
-  offset: number;
-  headerSize: number;
-  isPlain: boolean;
-  isArc: boolean;
+/** Checks the gap that starts the window, and with it the checksum. The record started at `from`. */
+async function checkEnd(window: PieceWindow, { header, offset }: Origin, from: number): Promise<Gap> {
+  const gap = await measureGap(window, 0, !header.layout);
+  checkNotCutOff(window, from, 0, gap);
+  if (!gap.separated && (!gap.closed || gap.stray)) throw wrongLength(header.length, offset);
+  return gap;
 }
 
-/** Decodes the record again. Reading to the end of the block also checks what follows it, and so the checksum. */
-async function* reread(origin: Origin, size: number, start: number, end: number): AsyncGenerator<Uint8Array> {
-  const { source, offset, headerSize, isPlain, isArc } = origin;
-  const skipped = isPlain ? headerSize + start : 0;
-  const pieces = isPlain
-    ? plainPieces(source, offset + skipped)
-    : readMembers(source.chunks(offset), { offset, source, single: true });
-  const window = new PieceWindow(pieces);
+/** Reads a part of the block from its source again. */
+async function* reread(source: RandomAccess, origin: Origin, start: number, end: number): AsyncGenerator<Uint8Array> {
+  const { header, offset, isPlain } = origin;
+  const before = header.size + start;
+  const window = new PieceWindow(
+    isPlain
+      ? plainPieces(source.chunks(offset + before), offset + before)
+      : readMembers(source.chunks(offset), { offset, source, single: true }),
+  );
   try {
-    const stop = headerSize + end - skipped;
-    for await (const chunk of sliceChunks(drain(window, stop, offset), headerSize + start - skipped, Infinity)) {
-      yield chunk.slice();
-    }
-    if (end < size) return;
-    const gap = await measureGap(window, 0, isArc);
-    if (window.blockage && window.memberAt(-1)?.to === Infinity) throw window.blockage.reason;
-    if (!gap.separated && (!gap.closed || gap.stray)) throw wrongLength(size, offset);
+    if (!isPlain) for await (const _ of drain(window, before, offset));
+    for await (const chunk of drain(window, end - start, offset)) yield window.isJoined ? chunk.slice() : chunk;
+    if (end === header.length) await checkEnd(window, origin, 0);
   } finally {
     await window.close();
   }
 }
 
-async function* plainPieces(source: RandomAccess, offset: number): AsyncGenerator<SourcePiece[]> {
-  for await (const bytes of source.chunks(offset)) yield [wholeMember(bytes, "none", offset, offset)];
+async function* replay(header: Uint8Array, copy: Spool): AsyncGenerator<Uint8Array> {
+  try {
+    yield header;
+    yield* copy.chunks(0, copy.size);
+  } finally {
+    copy.release();
+  }
 }
 
-/** A block that keeps only its start, and reads the rest from its source on demand. */
-export function sourceStore(origin: Origin, size: number, start: Uint8Array): Store {
-  return { size, start, chunks: (from, to) => reread(origin, size, from, to), release() {} };
-}
+/**
+ * Passes over a block that is too large for memory, and keeps it if it is `wanted`: in its source if that can seek,
+ * and otherwise in a spool. Under `single`, a block that its source can give again is not read, and has no `gap`.
+ */
+export async function readLargeBlock(
+  window: PieceWindow,
+  header: Header,
+  wanted: boolean,
+  {
+    source,
+    spool,
+    single,
+    recover,
+  }: { source?: RandomAccess; spool?: SpoolOptions; single?: boolean; recover?: boolean },
+): Promise<{ block?: Store; gap?: Gap }> {
+  const { offset, position } = window;
+  const member = window.memberAt(0);
+  const origin = { header, offset, isPlain: !member };
+  if (!(await window.fill(header.size + limits.headerSize))) throw cutShort(window, "a record's block", offset);
+  const opening = window.view(0, header.size + limits.headerSize).slice();
 
-export function wrongLength(length: number, offset: number): WarcError {
-  const reason = Number.isNaN(length)
-    ? "a record has no valid Content-Length"
-    : `a record's length of ${length} bytes is wrong: its block does not end there`;
-  return new WarcError("bad-length", reason, { offset });
+  const seekable = !source?.sequentialOnly && (!member || member.from === position) ? source : undefined;
+  // Allowing each byte a few rereads keeps recovery linear.
+  const canGoBack = recover && !member && window.reread < 4 * position + 64 * MiB;
+  const copy = !seekable && (wanted || canGoBack) ? new Spool(spool, limits.headerSize) : undefined;
+  const block: Store | undefined = seekable
+    ? {
+        size: header.length,
+        start: opening.subarray(header.size),
+        chunks: (from, to) => reread(seekable, origin, from, to),
+        release() {},
+      }
+    : copy;
+  if (single && seekable) return { block };
+
+  window.consume(header.size);
+  try {
+    for await (const chunk of drain(window, header.length, offset)) await copy?.append(chunk);
+    const gap = await checkEnd(window, origin, position);
+    if (!wanted) block?.release();
+    return { block: wanted ? block : undefined, gap };
+  } catch (error) {
+    // The length may be the only thing wrong, with true records among the bytes just passed.
+    const passed = window.position - position;
+    const again = copy ? replay(opening.subarray(0, header.size), copy) : seekable?.chunks(offset, offset + passed);
+    if (again && canGoBack && !window.blockage && (error as WarcError).code !== "spool") window.unread(again, passed);
+    else block?.release();
+    throw error;
+  }
 }

@@ -1,10 +1,13 @@
 import { nestedArchiveStart } from "../members/magic.ts";
 import { startsWith } from "../platform/bytes.ts";
 import { hashOf } from "../platform/hash.ts";
+import { quote } from "../streams/errors.ts";
 import { MEMORY_BLOCK } from "../streams/limits.ts";
 import { formatDigest, parseDigest } from "./digest.ts";
-import { type Gap, SEPARATOR } from "./gap.ts";
-import { findVersionLine, type Header, startsWarc } from "./header.ts";
+import { FieldList } from "./field-list.ts";
+import { Fields } from "./fields.ts";
+import { type Header, startsWarc, swallowsRecords } from "./header.ts";
+import { type Gap, SEPARATOR } from "./separator.ts";
 import type { PieceWindow } from "./window.ts";
 
 // Whether a record's Content-Length can be believed, when what follows its block is not as it should be.
@@ -14,11 +17,6 @@ function digestFits(window: PieceWindow, header: Header, end: number): boolean |
   const { algorithm, canonical } = parseDigest(header.fields.get("warc-block-digest") ?? "");
   if (!canonical || (algorithm !== "sha1" && algorithm !== "sha256")) return undefined;
   return formatDigest(algorithm, hashOf(algorithm, window.view(header.size, end))) === canonical;
-}
-
-/** Whether other records start in the block, though it is no archive: the sign of a length that reaches too far. */
-export function swallowsRecords(window: PieceWindow, header: Header, end: number): boolean {
-  return findVersionLine(window.view(header.size, end)) >= 0 && nestedArchiveStart(window.view(0, end)) < 0;
 }
 
 /** Whether the stated length is right, given the gap after it. Wrong digests are common, so they alone prove little. */
@@ -62,4 +60,17 @@ export async function lengthByMember(window: PieceWindow, header: Header, early:
     if (!startsWarc(window.view(size)) || nestedArchiveStart(window.view()) >= 0) return undefined;
   }
   return swallowsRecords(window, header, end) ? undefined : end - header.size;
+}
+
+/** The header with its length put right, so that a copy of the record is sound. */
+export function withLength(header: Header, length: number): Header {
+  const fields = new FieldList(header.fields);
+  const message = `Content-Length was ${quote(fields.get("content-length") ?? "missing")}; the end of the member shows it to be ${length}`;
+  fields.set("Content-Length", length);
+  return {
+    fields: Fields.parse(fields.toBytes(header.fields.startLine)),
+    size: header.size,
+    length,
+    notes: [{ code: "length-corrected", message }],
+  };
 }

@@ -1,10 +1,12 @@
 import type { SourcePiece } from "../members/piece.ts";
+import { lazy } from "../platform/lazy.ts";
 import { WarcError, type WarcErrorCode } from "../streams/errors.ts";
 import { type ParserOptions, RecordParser } from "./parser.ts";
-import { type Damage, skipDamage } from "./recover.ts";
+import type { Damage } from "./recover.ts";
 import type { Stored } from "./stored.ts";
 import { PieceWindow } from "./window.ts";
 
+const loadRecovery = lazy(() => import("./recover.ts"));
 const DAMAGE = new Set<WarcErrorCode>(["not-archive", "truncated", "bad-header", "bad-length", "stray-bytes", "limit"]);
 
 export interface RecordOptions extends ParserOptions {
@@ -38,6 +40,7 @@ export async function* readRecords<Item>(
         const isDamage =
           error instanceof WarcError && (blockage?.reason === error ? blockage.lost : DAMAGE.has(error.code));
         if (!recover || !isDamage) throw error;
+        const { skipDamage } = await loadRecovery();
         onDamage(await skipDamage(window, error, parser.isArc));
         continue;
       }

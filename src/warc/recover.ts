@@ -2,10 +2,11 @@ import { isNewline, nestedArchiveStart } from "../members/magic.ts";
 import { LF, toByteString } from "../platform/bytes.ts";
 import type { WarcError } from "../streams/errors.ts";
 import { limits, MEMORY_BLOCK } from "../streams/limits.ts";
+import { ARC_LINE_LIMIT, fillLine, parseArcHeader } from "./arc.ts";
 import { Fields, QUIRK, scanHead } from "./fields.ts";
-import { SEPARATOR } from "./gap.ts";
-import { ARC_LINE_LIMIT, fillLine, findVersionLine, parseArcHeader, startsWarc } from "./header.ts";
+import { findVersionLine, startsWarc } from "./header.ts";
 import { RecordParser } from "./parser.ts";
+import { SEPARATOR } from "./separator.ts";
 import type { PieceWindow } from "./window.ts";
 
 /** A range of the source that gave no record. */

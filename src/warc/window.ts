@@ -1,4 +1,4 @@
-import { type Compression, type SourcePiece, wholeMember } from "../members/piece.ts";
+import { type Compression, plainPieces, type SourcePiece, wholeMember } from "../members/piece.ts";
 import { NO_BYTES } from "../platform/bytes.ts";
 import type { WarcError } from "../streams/errors.ts";
 
@@ -32,6 +32,8 @@ export class PieceWindow {
   blockage?: Blockage;
   /** The position of the end of input, once it has been seen. */
   finalPosition = Number.POSITIVE_INFINITY;
+  /** How many bytes have been put back. */
+  reread = 0;
 
   readonly #inputs: AsyncIterator<SourcePiece[]>[];
   #batch: SourcePiece[] = [];
@@ -48,6 +50,11 @@ export class PieceWindow {
 
   get size(): number {
     return this.end - this.start;
+  }
+
+  /** Whether views are of memory that later pieces will overwrite. */
+  get isJoined(): boolean {
+    return this.bytes === this.#own;
   }
 
   view(from = 0, to = this.size): Uint8Array {
@@ -146,16 +153,14 @@ export class PieceWindow {
       wholeMember(this.view().slice(), "none", this.offset, this.offset + this.size),
       ...this.#batch.slice(this.#taken),
     ];
-    let offset = this.offset - count;
+    const pieces = plainPieces(chunks, this.offset - count);
     this.#inputs.push(
       (async function* () {
-        for await (const bytes of chunks) {
-          offset += bytes.length;
-          yield [wholeMember(bytes, "none", offset - bytes.length, offset)];
-        }
+        yield* pieces;
         yield rest;
       })(),
     );
+    this.reread += count;
     this.position -= count;
     this.start = this.end;
     this.#taken = this.#batch.length;

@@ -2,7 +2,7 @@ import type { Piece } from "../members/piece.ts";
 import { concat } from "../platform/bytes.ts";
 import { CHUNK_SIZE } from "../streams/limits.ts";
 import { isInMemory } from "../streams/store.ts";
-import { SEPARATOR } from "./gap.ts";
+import { SEPARATOR } from "./separator.ts";
 import type { Stored } from "./stored.ts";
 
 /** The core of `recordsToMembers`: one record, as the pieces of one member. */

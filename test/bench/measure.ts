@@ -4,7 +4,7 @@ import { openSync } from "node:fs";
 
 export const settings = { runs: 3 };
 export const NODE = [process.execPath];
-export const COMMAND = "dist/cli/main.js";
+export const COMMAND = "dist/bundled/cli.js";
 export const WARCIO_COMMAND = "node_modules/warcio/dist/cli.js";
 export const job = (name: string) => `test/bench/jobs/${name}.js`;
 
@@ -15,7 +15,7 @@ export async function runOnce([command, ...args]: string[], { discard = false, e
   const start = performance.now();
   const child = spawn(command, args, {
     stdio: ["ignore", discard ? openSync("/dev/null", "w") : "pipe", "pipe"],
-    env: { ...process.env, ...env },
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
   });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) child[name]?.on("data", (data) => (output[name] += data));

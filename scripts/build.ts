@@ -1,11 +1,19 @@
 // Builds dist/: a module and its types for each source file, which suits bundlers, and dist/bundled for Node and Deno.
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { bundleForNode } from "./bundle-node.ts";
 import { packWasm } from "./pack-wasm.ts";
 
 rmSync("dist", { recursive: true, force: true });
 await packWasm(["src/platform", "dist/platform"]);
-await bundleForNode({ index: "src/index.ts", node: "src/node/index.ts" });
+await bundleForNode({
+  index: "src/index.ts",
+  node: "src/node/index.ts",
+  wacz: "src/wacz/index.ts",
+  main: "src/cli/main.ts",
+  "cli-worker": "src/cli/cli-worker.ts",
+  "map-worker": "src/node/map-worker.ts",
+});
+copyFileSync("src/cli/warc-streams.cjs", "dist/bundled/warc-streams.cjs");
 execFileSync(process.execPath, [createRequire(import.meta.url).resolve("typescript/bin/tsc")], { stdio: "inherit" });

@@ -4,6 +4,12 @@
  */
 export { type RecordingOptions, type ResponseOptions, recordFromResponse, recordingFetch } from "./capture/decoded.ts";
 export type { CaptureOptions } from "./capture/options.ts";
+export { CDX11_LEGEND, formatCdx11, formatCdxj, type IndexEntry, parseIndexLine } from "./cdx/entry.ts";
+export { type IndexOptions, recordsToCdxj } from "./cdx/indexer.ts";
+export { type DateInit, type Index, type LookupOptions, openIndex } from "./cdx/lookup.ts";
+export { readIndex } from "./cdx/read.ts";
+export { mergeIndexes, type SortOptions, sortLines } from "./cdx/sort.ts";
+export { surt } from "./cdx/surt.ts";
 export type { ContentCoding } from "./http/encode.ts";
 export type { HttpHead } from "./http/head.ts";
 export type { Compression, Piece, SourcePiece } from "./members/piece.ts";
@@ -16,6 +22,8 @@ export type { HttpRecord } from "./record/http-record.ts";
 export type { BodyInit, HttpInit, RecordChanges } from "./record/init.ts";
 export { WarcRecord } from "./record/record.ts";
 export { joinSegments } from "./record/segments.ts";
+export { type Archive, type CaptureChoice, type OpenArchiveOptions, openArchive } from "./replay/archive.ts";
+export { replayFetch } from "./replay/fetch.ts";
 export {
   bytesToGzipMembers,
   chunk,

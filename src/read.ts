@@ -1,7 +1,7 @@
 import { readMembers } from "./members/read.ts";
 import { WarcRecord } from "./record/record.ts";
 import { abortable, toStream } from "./streams/iterate.ts";
-import { openSource, type SeekableSource, type Source, toRandomAccess } from "./streams/source.ts";
+import { openSource, type RandomAccess, type SeekableSource, type Source, toRandomAccess } from "./streams/source.ts";
 import type { SpoolOptions } from "./streams/spool.ts";
 import { readRecords } from "./warc/read.ts";
 import type { Damage } from "./warc/recover.ts";
@@ -66,9 +66,17 @@ export function readWarc(source: Source, options: ReadOptions = {}): Records {
       })(),
     );
   }
-  const { chunks, access } = openSource(source);
+  return readChunks(openSource(source), 0, options);
+}
+
+/** The records from `offset` on, where one is known to start. */
+export function readFrom(access: RandomAccess, offset: number, options: ParseOptions = {}): Records {
+  return readChunks({ access, chunks: access.chunks(offset) }, offset, options);
+}
+
+function readChunks({ chunks, access }: ReturnType<typeof openSource>, offset: number, options: ParseOptions): Records {
   const input = abortable(chunks, options.signal);
   const letGo = async () => void (await input.return?.());
-  const members = readMembers(input, { recover: options.recover, source: access });
+  const members = readMembers(input, { recover: options.recover, source: access, offset });
   return pipeable(readRecords(members, { ...options, source: access }, toRecord, letGo), letGo);
 }

@@ -46,8 +46,11 @@ async function provedStart(source: RandomAccess, from: number, limit: number): P
   }
 }
 
-/** The core of the `range` option. */
-export async function* readSplit(source: RandomAccess, options: ReadOptions): AsyncGenerator<WarcRecord> {
+/** The core of the `range` option. It returns where the next range's first record starts, if it has any itself. */
+export async function* readSplit(
+  source: RandomAccess,
+  options: ReadOptions,
+): AsyncGenerator<WarcRecord, number | undefined> {
   const { start = 0, end: wantedEnd = Number.POSITIVE_INFINITY } = options.range ?? {};
   if (!Number.isSafeInteger(start) || start < 0 || !(wantedEnd >= start)) {
     throw new WarcError("invalid-argument", `${start}-${wantedEnd} is not a range of bytes`);
@@ -80,4 +83,5 @@ export async function* readSplit(source: RandomAccess, options: ReadOptions): As
   if (next < size && (await provedStart(source, end, next + 1)) !== next) {
     throw unsplittable("the records after this range are damaged, or do not follow their gzip members", next);
   }
+  return next;
 }

@@ -16,6 +16,13 @@ const INLINE_DEFLATE = 2 * KiB;
 /** Room beyond the expected output, or zlib allocates a second buffer just to find the end. */
 const SLACK = 64;
 
+let alwaysInline = false;
+
+/** For worker threads: each is a core's worth already, and the pool that they share has only four threads. */
+export function runZlibInline(): void {
+  alwaysInline = true;
+}
+
 function onPool<Result>(call: OneCall, bytes: Uint8Array, options: ZlibOptions): Promise<Result> {
   return new Promise((resolve, reject) => {
     call(bytes, options, (error, result) => (error ? reject(error) : resolve(result as Result)));
@@ -27,9 +34,10 @@ export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
     async inflateRun({ bytes, sizes, total }, blocking) {
       const options = { chunkSize: total + SLACK, maxOutputLength: total, info: true };
       try {
-        const { buffer, engine } = blocking
-          ? (zlib.gunzipSync(bytes, options) as unknown as Outcome)
-          : await onPool<Outcome>(zlib.gunzip, bytes, options);
+        const { buffer, engine } =
+          blocking || alwaysInline
+            ? (zlib.gunzipSync(bytes, options) as unknown as Outcome)
+            : await onPool<Outcome>(zlib.gunzip, bytes, options);
         if (engine.bytesWritten !== bytes.length || buffer.length !== total) return undefined;
         let at = buffer.byteOffset;
         return sizes.map((size) => {
@@ -67,6 +75,7 @@ export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
         // Clearing full-size tables takes longer than compressing a small record.
         return plainView(zlib.gzipSync(bytes, { ...options, windowBits: 12, memLevel: 5 }));
       }
+      if (alwaysInline) return plainView((form === "gzip" ? zlib.gzipSync : zlib.deflateRawSync)(bytes, options));
       return plainView(await onPool(form === "gzip" ? zlib.gzip : zlib.deflateRaw, bytes, options));
     },
 

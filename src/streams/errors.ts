@@ -98,3 +98,8 @@ export function quote(text: string): string {
     (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
   );
 }
+
+/** The same error, saying which of several files it is about. */
+export function inFile(name: string, error: WarcError): WarcError {
+  return name ? new WarcError(error.code, `${name}: ${error.reason}`, { offset: error.offset, cause: error }) : error;
+}

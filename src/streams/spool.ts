@@ -2,7 +2,7 @@ import { concat, NO_BYTES } from "../platform/bytes.ts";
 import { createSpill, type Spill } from "../platform/spill.ts";
 import { messageOf, WarcError } from "./errors.ts";
 import { CHUNK_SIZE, limits, MEMORY_BLOCK } from "./limits.ts";
-import { toBytes } from "./source.ts";
+import { type RandomAccess, toBytes } from "./source.ts";
 import { MemoryStore, releasedError, type Store } from "./store.ts";
 
 /** Where blocks too large for memory are kept. */
@@ -113,4 +113,13 @@ export class Spool implements Store {
 function refusal(cause: unknown): never {
   const reason = `a large block could not be spooled (set spool.directory to a writable folder): ${messageOf(cause)}`;
   throw new WarcError("spool", reason, { cause });
+}
+
+/** Keeps bytes in a spool, so that they can be read by offset. */
+export async function spoolBytes(chunks: AsyncIterable<Uint8Array>, options?: SpoolOptions): Promise<RandomAccess> {
+  const store = await Spool.from(chunks, options);
+  return {
+    size: async () => store.size,
+    chunks: (start, end = store.size) => store.chunks(start, Math.min(end, store.size)),
+  };
 }

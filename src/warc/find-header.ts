@@ -33,7 +33,7 @@ export async function findHeader(parser: RecordParser): Promise<Header | undefin
   for (;;) {
     if (!window.size && !(await window.fill(1))) {
       if (window.blockage) throw window.blockage.reason;
-      if (parser.isArc !== undefined || !parser.stray) return undefined;
+      if (parser.isArc !== undefined || !parser.stray || window.offset > parser.stray) return undefined;
       parser.stray = 0;
       throw new WarcError("not-archive", "this is not a WARC or ARC file: it is all zeros or blanks", { offset: 0 });
     }

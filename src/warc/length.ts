@@ -19,24 +19,33 @@ function digestFits(window: PieceWindow, header: Header, end: number): boolean |
   return formatDigest(algorithm, hashOf(algorithm, window.view(header.size, end))) === canonical;
 }
 
-/** Whether the stated length is right, given the gap after it. Wrong digests are common, so they alone prove little. */
-export function lengthHolds(window: PieceWindow, header: Header, gap: Gap): boolean {
+/**
+ * The block's true size, given the gap after its stated one; undefined if that is wrong and nothing shows the right
+ * one. Wrong digests are common, so one that fails proves little, while one that fits settles the matter.
+ */
+export function lengthByGap(window: PieceWindow, header: Header, gap: Gap): number | undefined {
+  const stated = (holds: boolean) => (holds ? header.length : undefined);
+  if (!header.layout) return stated(gap.closed || gap.separated);
   const end = header.size + header.length;
   const standard = gap.separated && gap.closed && gap.size === SEPARATOR.length;
-  if (!header.layout) return gap.closed || gap.separated;
   const swallows = swallowsRecords(window, header, end);
-  if (standard && !swallows) return true;
+  if (standard && !swallows) return header.length;
   const fits = digestFits(window, header, end);
-  if (fits) return true;
-  if (standard) return fits === undefined;
-  if (swallows || (!gap.separated && (gap.stray > 0 || !gap.closed))) return false;
-  if (!gap.closed) return fits === undefined;
+  if (fits || standard) return stated(fits !== false);
+  if (swallows || (!gap.separated && (gap.stray > 0 || !gap.closed))) return undefined;
+  if (!gap.closed) return stated(fits === undefined);
   const otherEnd = end + gap.size - SEPARATOR.length;
-  return !(
-    otherEnd >= header.size &&
-    startsWith(window.view(), SEPARATOR, otherEnd) &&
-    digestFits(window, header, otherEnd)
-  );
+  const endsThere = otherEnd >= header.size && startsWith(window.view(), SEPARATOR, otherEnd);
+  return endsThere && digestFits(window, header, otherEnd) ? otherEnd - header.size : header.length;
+}
+
+/** An ARC that lost its carriage returns ends too soon. If the HTTP head shows its last body to be whole, that size. */
+export function lengthByHttp(window: PieceWindow, header: Header): number | undefined {
+  if (header.layout || window.blockage) return undefined;
+  const block = window.view(header.size, window.size - 1);
+  const head = Fields.parse(block);
+  const isWhole = head.raw.length + Number(head.integer("content-length")) === block.length;
+  return isWhole && header.length - block.length === head.size + 2 ? block.length : undefined;
 }
 
 /**
@@ -65,7 +74,7 @@ export async function lengthByMember(window: PieceWindow, header: Header, early:
 /** The header with its length put right, so that a copy of the record is sound. */
 export function withLength(header: Header, length: number): Header {
   const fields = new FieldList(header.fields);
-  const message = `Content-Length was ${quote(fields.get("content-length") ?? "missing")}; the end of the member shows it to be ${length}`;
+  const message = `Content-Length was ${quote(fields.get("content-length") ?? "missing")}; the block has ${length} bytes`;
   fields.set("Content-Length", length);
   return {
     fields: Fields.parse(fields.toBytes(header.fields.startLine)),

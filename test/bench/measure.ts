@@ -4,7 +4,7 @@ import { openSync } from "node:fs";
 
 export const settings = { runs: 3 };
 export const NODE = [process.execPath];
-export const COMMAND = "dist/bundled/cli.js";
+export const COMMAND = "dist/bundled/warc-streams.cjs";
 export const WARCIO_COMMAND = "node_modules/warcio/dist/cli.js";
 export const job = (name: string) => `test/bench/jobs/${name}.js`;
 

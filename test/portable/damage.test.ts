@@ -183,7 +183,7 @@ test("records are found in a file that is mostly garbage", async () => {
     text(noise(3 * MiB)),
     repeated("\x1f\x8b\x08\0"),
     repeated("WARC/1.0\r\n"),
-    repeated(text(record("no", "", { length: 10 ** 6, separator: "" }))),
+    repeated(text(record("no", "x", { length: 10 ** 6, separator: "" }))),
   ];
   for (const pack of [plain, gzip]) {
     for (const junk of pack === gzip ? garbage.slice(0, 2) : [garbage[0], ...garbage.slice(2)]) {

@@ -80,7 +80,7 @@ test("a wrong length is an error in a plain file, and the member's end settles i
 test("the block digest tells a wrong length from an odd separator", async () => {
   const fields = `WARC-Block-Digest: ${digestOf("line\r\n")}\r\n`;
   for (const length of [4, 8, 10]) {
-    assert.is(await outcome(record("b", "line\r\n", { fields, length })), "bad-length");
+    assert.equal(await outcome(record("b", "line\r\n", { fields, length })), ["line\r\n", "length-corrected"]);
     assert.equal(await outcome(gzip(record("b", "line\r\n", { fields, length })), gzip), [
       "line\r\n",
       "length-corrected",
@@ -193,6 +193,14 @@ test("ARC 1 and 2 are read as WARC records", async () => {
       );
     }
   }
+});
+
+test("an ARC that lost its carriage returns is read, and one that was cut is not", async () => {
+  const block = "HTTP/1.0 200 OK\r\nContent-Length: 2\r\n\r\nhi";
+  const file = `${text(arc(1, "")[0])}http://a.com/ 0 20010203040506 text/html ${block.length}\n${block}\n`;
+  const [, page] = await readAll(bytes(file.replaceAll("\r", "")));
+  assert.equal([await page.body.text(), codes(page)[0]], ["hi", "length-corrected"]);
+  for (let cut = 2; cut < 9; cut++) await fails(readAll(bytes(file.slice(0, -cut))), "truncated");
 });
 
 test("a damaged ARC record is reported, and the next is found", async () => {

@@ -1,0 +1,74 @@
+import type { Job } from "../node/jobs.ts";
+import type { WarcRecord } from "../record/record.ts";
+import { WarcError } from "../streams/errors.ts";
+import { verifyRecord } from "../verify/verify.ts";
+import type { Damage } from "../warc/recover.ts";
+
+export interface Finding {
+  severity: "error" | "warning";
+  offset: number | undefined;
+  code: string;
+  message: string;
+  /** The URL or ID of the record. */
+  record?: string;
+}
+
+export interface Checked {
+  records: number;
+  /** Records with no digest that could be checked. */
+  unchecked: number;
+  findings: Finding[];
+}
+
+export function damageFinding({ offset, length, error }: Damage): Finding {
+  return {
+    severity: "error",
+    offset,
+    code: error.code,
+    message: `${error.reason}; ${length} bytes lost, up to offset ${offset + length}`,
+  };
+}
+
+async function decodingFault(record: WarcRecord): Promise<WarcError | undefined> {
+  try {
+    if (!record.headers.has("warc-truncated")) for await (const _ of record.body.chunks());
+    return undefined;
+  } catch (error) {
+    if (error instanceof WarcError) return error;
+    throw error;
+  }
+}
+
+export const checkJob: Job<Checked, { bodies?: boolean }> = async function* (read, { bodies }) {
+  let checked: Checked = { records: 0, unchecked: 0, findings: [] };
+  try {
+    for await (const record of read({
+      recover: true,
+      onDamage: (damage) => checked.findings.push(damageFinding(damage)),
+    })) {
+      const report = (severity: Finding["severity"], code: string, message: string) =>
+        checked.findings.push({ severity, offset: record.offset, code, message, record: record.url ?? record.id });
+      const { block, payload, problems } = await verifyRecord(record);
+      if (block.result === "failed") report("error", "block-digest", `the block digest failed: ${block.reason}`);
+      if (payload.result === "failed")
+        report("error", "payload-digest", `the payload digest failed: ${payload.reason}`);
+      for (const { severity, message } of problems) report(severity, "field", message);
+      // Other readers would misread a record whose length had to be corrected.
+      for (const { code, message } of record.warnings)
+        report(code === "length-corrected" ? "error" : "warning", code, message);
+      const fault = bodies && (await decodingFault(record));
+      if (fault) report("error", fault.code, fault.reason);
+      record.release();
+
+      checked.records++;
+      if (block.result === "unchecked" && payload.result === "unchecked") checked.unchecked++;
+      if (checked.records < 1000) continue;
+      yield checked;
+      checked = { records: 0, unchecked: 0, findings: [] };
+    }
+  } catch (error) {
+    yield checked;
+    throw error;
+  }
+  yield checked;
+};

@@ -1,0 +1,4 @@
+import { serveJobs } from "../node/serve-jobs.ts";
+import { JOBS } from "./jobs.ts";
+
+serveJobs(JOBS);

@@ -1,0 +1,31 @@
+import { defineCommand } from "../command.ts";
+import { outcomesOf, RANGE_FLAG, resolveInputs } from "../input.ts";
+import { tableRow } from "../list-jobs.ts";
+import { print } from "../output.ts";
+import { complain, printable } from "../terminal.ts";
+
+export default defineCommand({
+  usage: ["INPUT..."],
+  about: "Lists records, as a table or as lines of JSON.",
+  flags: { json: { help: "print a line of JSON for each record" }, ...RANGE_FLAG },
+  examples: ["crawl.warc.gz", "--json archives/ | jq -r .url"],
+  async run(operands, { json, range }) {
+    const inputs = await resolveInputs(operands);
+    let failed = false;
+    let current: unknown;
+    for await (const outcome of outcomesOf("ls", inputs, { json }, { range, jobs: "1" })) {
+      if (outcome.failed) {
+        complain(outcome.error, outcome.input.name);
+        failed = true;
+        continue;
+      }
+      if (!json && current !== outcome.input) {
+        if (inputs.length > 1) await print(`${current ? "\n" : ""}${printable(outcome.input.name)}:\n`);
+        await print(tableRow(["OFFSET", "LENGTH", "TYPE", "HTTP", "DATE", "MIME", "URL"]));
+      }
+      current = outcome.input;
+      await print(outcome.value);
+    }
+    return Number(failed);
+  },
+});

@@ -1,0 +1,23 @@
+import { defineCommand, required } from "../command.ts";
+import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
+import { COMPRESS_FLAGS, compressOptions, OUTPUT_FLAGS, writeOutput } from "../output.ts";
+
+export default defineCommand({
+  usage: ["INPUT OUTPUT", "INPUT... -o FILE"],
+  about: `Copies the records of a WARC or ARC, however it is compressed, into a WARC with one gzip member or zstd frame
+for each, or a plain one. Headers and blocks stay as they are. For a damaged input, use "repair".`,
+  flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS, ...JOB_FLAGS },
+  examples: ["old.arc.gz new.warc.gz", "crawl.warc.gz crawl.warc.zst --level 9"],
+  async run(operands, values) {
+    const output = required(
+      values.output ?? (operands.length === 2 ? operands.pop() : undefined),
+      "the output (INPUT OUTPUT, or -o FILE)",
+    );
+    const options = compressOptions(output, values);
+    await writeOutput(
+      { ...values, output },
+      valuesOf(outcomesOf("recompress", await resolveInputs(operands), options, values)),
+    );
+    return 0;
+  },
+});

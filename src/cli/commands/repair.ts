@@ -1,0 +1,50 @@
+import type { Damage } from "../../warc/recover.ts";
+import { damageFinding } from "../check-job.ts";
+import { defineCommand, required } from "../command.ts";
+import { findingLine } from "../findings.ts";
+import { recordsOf, resolveInputs } from "../input.ts";
+import {
+  archiveBytes,
+  COMPRESS_FLAGS,
+  compressOptions,
+  isStdout,
+  OUTPUT_FLAGS,
+  print,
+  writeOutput,
+} from "../output.ts";
+import { formatBytes, plural, say } from "../terminal.ts";
+
+export default defineCommand({
+  usage: ["INPUT... -o FILE"],
+  about: "Copies every record that can be recovered, and prints each range that was lost. Exits with 1 if any was.",
+  flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS },
+  examples: ["damaged.warc.gz -o repaired.warc.gz"],
+  async run(operands, values) {
+    const output = required(values.output, "-o FILE");
+    const options = compressOptions(output, values);
+    const inputs = await resolveInputs(operands);
+    const total = { records: 0, ranges: 0, lost: 0 };
+    const report = (file: string, damage: Damage) => {
+      total.ranges++;
+      total.lost += damage.length;
+      const line = findingLine(file, damageFinding(damage));
+      if (isStdout(output)) say(line);
+      else print(`${line}\n`);
+    };
+    async function* records() {
+      for await (const record of recordsOf(inputs, ({ name }) => ({
+        recover: true,
+        onDamage: (damage) => report(name, damage),
+      }))) {
+        total.records++;
+        yield record;
+      }
+      if (total.ranges && !total.records) throw new Error("no record could be recovered, so nothing was written");
+    }
+    await writeOutput(values, archiveBytes(records(), options));
+    say(
+      `${plural(total.records, "record")} copied; ${total.ranges ? `${formatBytes(total.lost)} lost in ${plural(total.ranges, "range")}` : "nothing lost"}`,
+    );
+    return Number(total.ranges > 0);
+  },
+});

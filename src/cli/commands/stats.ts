@@ -1,0 +1,59 @@
+import { defineCommand, wholeNumber } from "../command.ts";
+import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
+import { print } from "../output.ts";
+import { count, emptyStats, type Stats, type Tally } from "../stats-job.ts";
+import { formatBytes, jsonLine, plural, printable } from "../terminal.ts";
+
+const TITLES = { type: "Type", status: "Status", mime: "MIME type", host: "Host" };
+const GROUPS = Object.keys(TITLES) as (keyof Stats)[];
+
+function largestFirst(tallies: Map<string, Tally>): [string, Tally][] {
+  return [...tallies].sort(([a, one], [b, other]) => other.bytes - one.bytes || (a < b ? -1 : 1));
+}
+
+function sum(rows: [string, Tally][]): Tally {
+  return rows.reduce(
+    (total, [, { records, bytes }]) => ({ records: total.records + records, bytes: total.bytes + bytes }),
+    { records: 0, bytes: 0 },
+  );
+}
+
+function table(title: string, rows: [string, Tally][], top: number): string {
+  const rest = rows.slice(top);
+  const shown = rest.length ? [...rows.slice(0, top), [`(${rest.length} more)`, sum(rest)] as [string, Tally]] : rows;
+  const line = (name: string, records: string, bytes: string) =>
+    `${name.padEnd(40)} ${records.padStart(11)} ${bytes.padStart(10)}\n`;
+  return `\n${line(title, "Records", "Bytes")}${shown.map(([name, { records, bytes }]) => line(`  ${printable(name)}`, `${records}`, formatBytes(bytes))).join("")}`;
+}
+
+export default defineCommand({
+  usage: ["INPUT..."],
+  about: "Counts records and their uncompressed bytes by type, and captures by status, MIME type and host.",
+  flags: {
+    json: { help: "print all the figures as JSON" },
+    top: { value: "N", help: "rows in each table; default: 10" },
+    ...JOB_FLAGS,
+  },
+  examples: ["crawl.warc.gz", "--top 50 archives/"],
+  async run(operands, values) {
+    const top = wholeNumber("--top", values.top, 1) ?? 10;
+    const stats = emptyStats();
+    for await (const part of valuesOf(outcomesOf("stats", await resolveInputs(operands), undefined, values))) {
+      for (const group of GROUPS)
+        for (const [key, { records, bytes }] of part[group]) count(stats[group], key, records, bytes);
+    }
+    const total = sum([...stats.type]);
+    if (values.json) {
+      await print(
+        jsonLine({
+          ...total,
+          ...Object.fromEntries(GROUPS.map((group) => [group, Object.fromEntries(largestFirst(stats[group]))])),
+        }),
+      );
+    } else {
+      await print(`${plural(total.records, "record")}, ${formatBytes(total.bytes)}\n`);
+      for (const group of GROUPS) await print(table(TITLES[group], largestFirst(stats[group]), top));
+    }
+    return 0;
+  },
+});

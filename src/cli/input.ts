@@ -1,0 +1,115 @@
+import { inputsAt } from "../node/inputs.ts";
+import { type Input, type Job, workerBeside } from "../node/jobs.ts";
+import { counted, type Outcome, runJob } from "../node/parallel.ts";
+import { type ReadOptions, readWarc } from "../read.ts";
+import type { WarcRecord } from "../record/record.ts";
+import { inFile, WarcError } from "../streams/errors.ts";
+import { UsageError, type Values, wholeNumber } from "./command.ts";
+import { JOBS } from "./jobs.ts";
+import { startProgress } from "./terminal.ts";
+
+export const RANGE_FLAG = {
+  range: { value: "START-END", help: "only the records that start in these bytes; END is exclusive" },
+} as const;
+export const JOB_FLAGS = {
+  ...RANGE_FLAG,
+  jobs: { short: "j", value: "N", help: "threads; by default, one for each core on large inputs" },
+} as const;
+
+/** The archives that the operands name. One that cannot be opened fails when it is read, so the others still are. */
+export async function resolveInputs(operands: string[]): Promise<Input[]> {
+  if (!operands.length) throw new UsageError('name at least one input: a file, a directory, a URL, or "-" for stdin');
+  const inputs: Input[] = [];
+  for (const name of operands) {
+    const found =
+      name === "-"
+        ? [{ name, open: async () => process.stdin }]
+        : await inputsAt(name).catch((error) => [{ name, open: () => Promise.reject(error) }]);
+    for (const input of found) inputs.push(input);
+    if (!found.length)
+      inputs.push({
+        name,
+        open: () => Promise.reject(new Error("there is no WARC, ARC or WACZ file in this directory")),
+      });
+  }
+  return inputs;
+}
+
+export function parseRange(text: string | undefined, inputs: Input[]): ReadOptions["range"] {
+  if (text === undefined) return undefined;
+  const [, start, end] = /^(\d+)-(\d*)$/.exec(text) ?? [];
+  if (!start || (end && Number(end) < Number(start)))
+    throw new UsageError(`--range takes START-END in bytes, such as 0-1000000, not "${text}"`);
+  if (inputs.length > 1 || inputs[0].name === "-") throw new UsageError("--range needs exactly one file or URL");
+  return { start: Number(start), end: end ? Number(end) : undefined };
+}
+
+function progressFor(inputs: Input[], range?: ReadOptions["range"]) {
+  const total = inputs.reduce((sum, { size = Number.NaN }) => sum + size, 0);
+  return startProgress((range ? Math.min(range.end ?? total, total) - (range.start ?? 0) : total) || undefined);
+}
+
+/** An error that says which input it is about. */
+export function aboutInput({ name }: Input, error: unknown): unknown {
+  if (error instanceof WarcError) return inFile(name, error);
+  return error instanceof Error && !("path" in error)
+    ? new Error(`${name}: ${error.message}`, { cause: error })
+    : error;
+}
+
+/** The records of all inputs, in order, with a progress bar. An error names its input. */
+export async function* recordsOf(
+  inputs: Input[],
+  optionsFor: (input: Input) => ReadOptions = () => ({}),
+): AsyncGenerator<WarcRecord> {
+  const progress = progressFor(inputs);
+  try {
+    for (const input of inputs) {
+      try {
+        yield* readWarc(counted(await input.open(), progress.advance), optionsFor(input));
+      } catch (error) {
+        throw aboutInput(input, error);
+      }
+    }
+  } finally {
+    progress.stop();
+  }
+}
+
+type Jobs = typeof JOBS;
+type OutputOf<Name extends keyof Jobs> = ReturnType<Jobs[Name]> extends AsyncIterable<infer Out> ? Out : never;
+
+/** Runs one of the command's jobs over the inputs, on as many threads as the flags allow, with a progress bar. */
+export async function* outcomesOf<Name extends keyof Jobs>(
+  name: Name,
+  inputs: Input[],
+  argument: Parameters<Jobs[Name]>[1],
+  values: Values<typeof JOB_FLAGS> & { wholeFiles?: boolean },
+): AsyncGenerator<Outcome<OutputOf<Name>>> {
+  const range = parseRange(values.range, inputs);
+  const jobs = wholeNumber("--jobs", values.jobs, 1);
+  const worker = { entry: workerBeside(import.meta.url, "cli-worker"), name };
+  const progress = progressFor(inputs, range);
+  try {
+    const job = JOBS[name] as Job<OutputOf<Name>, typeof argument>;
+    yield* runJob(inputs, {
+      job,
+      worker,
+      argument,
+      jobs,
+      range,
+      wholeFiles: values.wholeFiles,
+      onRead: progress.advance,
+    });
+  } finally {
+    progress.stop();
+  }
+}
+
+/** The values of a job, up to its first error. */
+export async function* valuesOf<Out>(outcomes: AsyncIterable<Outcome<Out>>): AsyncGenerator<Out> {
+  for await (const outcome of outcomes) {
+    if (outcome.failed) throw aboutInput(outcome.input, outcome.error);
+    yield outcome.value;
+  }
+}

@@ -1,0 +1,65 @@
+import { basename } from "node:path";
+import { asciiJson } from "../cdx/entry.ts";
+import { mimeOf } from "../cdx/indexer.ts";
+import type { Job } from "../node/jobs.ts";
+import type { WarcRecord } from "../record/record.ts";
+import { inBatches } from "../streams/lines.ts";
+import { jsonLine, printable } from "./terminal.ts";
+
+async function* linesFor(
+  records: AsyncIterable<WarcRecord>,
+  format: (record: WarcRecord) => string,
+): AsyncGenerator<string> {
+  async function* lines() {
+    for await (const record of records) {
+      yield format(record);
+      record.release();
+    }
+  }
+  for await (const batch of inBatches(lines(), 200)) yield batch.join("");
+}
+
+export function tableRow(cells: (string | number | undefined)[]): string {
+  const [offset, length, type, status, date, mime, url] = cells.map((cell) => printable(`${cell ?? "-"}`));
+  return `${offset.padStart(12)} ${length.padStart(10)}  ${type.padEnd(10)} ${status.padEnd(6)} ${date.padEnd(20)}  ${mime.padEnd(24)} ${url}\n`;
+}
+
+export const listJob: Job<string, { json?: boolean }> = (read, { json }, file) =>
+  linesFor(read(), (record) => {
+    const { offset, length, type, url, id, http } = record;
+    const { status, method } = http ?? {};
+    const date = record.headers.get("warc-date");
+    const mime = mimeOf(record);
+    if (!json) return tableRow([offset, length, type, status ?? method, date?.replace(/\.\d+Z$/, "Z"), mime, url]);
+    return jsonLine({
+      file,
+      offset,
+      length,
+      type,
+      url,
+      date,
+      id,
+      status,
+      method,
+      mime,
+      size: record.block.size,
+      warnings: record.warnings.map(({ code }) => code),
+    });
+  });
+
+function fieldOf(record: WarcRecord, name: string, file: string): string | number | undefined {
+  if (name === "offset" || name === "length") return record[name];
+  if (name === "filename") return basename(file);
+  if (name === "warc-target-uri") return record.url;
+  if (name === "http:status") return record.http?.status;
+  return name.startsWith("http:") ? record.http?.headers.get(name.slice("http:".length)) : record.headers.get(name);
+}
+
+export const warcioIndexJob: Job<string, string[]> = (read, fields, file) =>
+  linesFor(read(), (record) => {
+    const pairs = fields.flatMap((name) => {
+      const value = fieldOf(record, name.toLowerCase(), file);
+      return value === undefined ? [] : `${asciiJson(name)}: ${asciiJson(`${value}`)}`;
+    });
+    return `{${pairs.join(", ")}}\n`;
+  });

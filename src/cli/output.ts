@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { rmSync, statSync } from "node:fs";
+import { constants } from "node:os";
+import type { Compression } from "../members/piece.ts";
+import { type CompressOptions, checkCompressOptions } from "../members/write.ts";
+import { createFile } from "../node/create-file.ts";
+import { unfinishedFiles, writeWholeFile } from "../node/whole-file.ts";
+import { utf8 } from "../platform/bytes.ts";
+import type { WarcRecord } from "../record/record.ts";
+import { toStream } from "../streams/iterate.ts";
+import { encodePieces, toPieces } from "../write.ts";
+import { UsageError, type Values, wholeNumber } from "./command.ts";
+import { clearProgress } from "./terminal.ts";
+
+type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
+
+export const FORCE_FLAG = { force: { help: "replace the output file if it exists" } } as const;
+export const OUTPUT_FLAGS = {
+  output: { short: "o", value: "FILE", help: 'write to this file; "-" is stdout' },
+  ...FORCE_FLAG,
+} as const;
+export const COMPRESS_FLAGS = {
+  compression: { value: "KIND", help: "gzip, zstd or none; by default, what the output's name ends in" },
+  level: { value: "N", help: "0 to 9 for gzip, 1 to 19 for zstd" },
+} as const;
+
+export async function print(chunk: string | Uint8Array): Promise<void> {
+  if (process.stdout.isTTY) clearProgress();
+  if (chunk.length && !process.stdout.write(chunk)) await once(process.stdout, "drain");
+}
+
+export function isStdout(path: string | undefined): path is "-" | undefined {
+  return path === undefined || path === "-" || path === "/dev/stdout";
+}
+
+function abandon(signal: NodeJS.Signals): void {
+  for (const path of unfinishedFiles) rmSync(path, { force: true });
+  process.exit(128 + constants.signals[signal]);
+}
+
+/** Writes to stdout, or to a file that appears whole or not at all. */
+export async function writeOutput(
+  { output, force = false }: Values<typeof OUTPUT_FLAGS>,
+  chunks: Chunks,
+): Promise<void> {
+  if (isStdout(output)) {
+    for await (const chunk of chunks) await print(chunk);
+    return;
+  }
+  async function* bytes() {
+    for await (const chunk of chunks) yield typeof chunk === "string" ? utf8(chunk) : chunk;
+  }
+  // A device or a pipe is written to, not replaced.
+  if (statSync(output, { throwIfNoEntry: false })?.isFile() === false)
+    return toStream(bytes()).pipeTo(createFile(output, { overwrite: true }));
+  process.on("SIGINT", abandon).on("SIGTERM", abandon);
+  await writeWholeFile(output, bytes(), force);
+}
+
+export function compressionFor(path: string): Compression {
+  return /\.zstd?$/i.test(path) ? "zstd" : /\.w?arc$/i.test(path) ? "none" : "gzip";
+}
+
+/** How to compress an archive that goes to `output`. */
+export function compressOptions(output: string, values: Values<typeof COMPRESS_FLAGS>): CompressOptions {
+  if (isStdout(output) && process.stdout.isTTY)
+    throw new UsageError("an archive is not written to a terminal; name a file");
+  if (/\.(wacz|arc(\.gz)?)$/i.test(output))
+    throw new UsageError(`the output is a WARC, so it should not be named ${output}`);
+  const options = {
+    compression: (values.compression as Compression) ?? compressionFor(output),
+    level: wholeNumber("--level", values.level),
+  };
+  try {
+    checkCompressOptions(options);
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
+  return options;
+}
+
+/** The bytes of an archive of these records. Each is released once it is written. */
+export async function* archiveBytes(
+  records: AsyncIterable<WarcRecord>,
+  options: CompressOptions,
+): AsyncGenerator<Uint8Array> {
+  for await (const { bytes, placed } of encodePieces(toPieces(records), options)) {
+    for (const { piece } of placed) piece.record?.release();
+    yield bytes;
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * WACZ 1.1.1, written and read, for Node, Deno and browsers.
+ * @module warc-streams/wacz
+ */
+export { type ArchiveFile, isWacz, openWacz, type Wacz, type WaczPage } from "./read.ts";
+export { createWacz, type WaczInput, type WaczOptions } from "./write.ts";
+export type { ZipEntry } from "./zip.ts";

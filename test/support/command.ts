@@ -1,0 +1,39 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { THIS_RUNTIME } from "./runtimes.ts";
+
+export const COMMAND = [...THIS_RUNTIME, resolve("dist/bundled/warc-streams.cjs")];
+
+const root = mkdtempSync(join(tmpdir(), "warc-streams-test-"));
+process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+
+/** A new directory with these files in it. It goes when the tests end. */
+export function directoryWith(files = {}) {
+  const directory = mkdtempSync(join(root, "d"));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(directory, name), content);
+  return directory;
+}
+
+/** Starts a program. `done` gives its exit code and what it printed. */
+export function start([program, ...args], { input = undefined, ...options } = {}) {
+  const child = spawn(program, args, options);
+  child.stdin.on("error", () => {}).end(input);
+  const done = Promise.all([once(child, "close"), buffer(child.stdout), buffer(child.stderr)]).then(
+    ([[code], bytes, errors]) => ({
+      code,
+      bytes,
+      out: bytes.toString(),
+      err: errors.toString(),
+      lines: bytes.toString().split("\n").slice(0, -1),
+    }),
+  );
+  return { child, done };
+}
+
+/** Runs the built command, in the runtime that the suite is in. */
+export const warcStreams = (cwd, args, options = {}) =>
+  start([...COMMAND, ...(typeof args === "string" ? args.split(" ") : args)], { cwd, ...options }).done;

@@ -10,6 +10,8 @@ export { type DateInit, type Index, type LookupOptions, openIndex } from "./cdx/
 export { readIndex } from "./cdx/read.ts";
 export { mergeIndexes, type SortOptions, sortLines } from "./cdx/sort.ts";
 export { surt } from "./cdx/surt.ts";
+export type { DedupeStore, Original } from "./dedupe/revisit.ts";
+export { type DedupeOptions, type DedupeStage, dedupeRecords } from "./dedupe/stage.ts";
 export type { ContentCoding } from "./http/encode.ts";
 export type { HttpHead } from "./http/head.ts";
 export type { Compression, Piece, SourcePiece } from "./members/piece.ts";

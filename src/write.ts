@@ -2,6 +2,7 @@ import type { Piece } from "./members/piece.ts";
 import { type CompressOptions, writeMembers } from "./members/write.ts";
 import { WarcRecord } from "./record/record.ts";
 import { WarcError } from "./streams/errors.ts";
+import { isInMemory } from "./streams/store.ts";
 import { SEPARATOR } from "./warc/separator.ts";
 import { serialize } from "./warc/write.ts";
 
@@ -25,26 +26,47 @@ export interface RecordPiece extends Piece {
   readonly record?: WarcRecord;
 }
 
-export function completed(record: WarcRecord): Promise<WarcRecord> {
+function completed(record: WarcRecord): Promise<WarcRecord> {
   if (record instanceof WarcRecord) return record.complete();
   return Promise.reject(new WarcError("invalid-argument", "only records can be written; make one with createRecord"));
 }
 
-export async function* toPieces(records: AsyncIterable<WarcRecord>): AsyncGenerator<RecordPiece> {
+export async function* toPieces(
+  records: AsyncIterable<WarcRecord> | Iterable<WarcRecord>,
+): AsyncGenerator<RecordPiece> {
   for await (const given of records) {
     const record = await completed(given);
     for await (const { bytes, first, last } of serialize(record.stored)) yield { bytes, first, last, record };
   }
 }
 
+/** The place of a record that took `size` bytes. In a plain file, indexes do not count its separator. */
+export function placeOf(offset: number, size: number, { compression }: CompressOptions): Place {
+  return { offset, length: compression === "none" ? size - SEPARATOR.length : size };
+}
+
 /** Compresses pieces, and says where each finished record lies. */
 export async function* encodePieces(pieces: AsyncIterable<RecordPiece>, options: CompressOptions) {
-  const unindexed = options.compression === "none" ? SEPARATOR.length : 0;
   for await (const { bytes, completed } of writeMembers(pieces, options)) {
     const placed = completed.map(({ piece, offset, length }) => ({
       piece,
-      place: { offset, length: length - unindexed },
+      place: placeOf(offset, length, options),
     }));
     yield { bytes, placed };
   }
+}
+
+/** A block that cannot be read must fail its own write, before any of its bytes reach the file. */
+export async function readyToWrite(given: WarcRecord): Promise<WarcRecord> {
+  const record = await completed(given);
+  const { block } = record.stored;
+  if (!isInMemory(block)) for await (const _ of block.chunks(block.start.length, block.start.length + 1));
+  return record;
+}
+
+export async function* encodeRecords(
+  records: Iterable<WarcRecord>,
+  options: CompressOptions,
+): AsyncGenerator<Uint8Array> {
+  for await (const { bytes } of writeMembers(toPieces(records), options)) yield bytes;
 }

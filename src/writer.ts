@@ -5,7 +5,7 @@ import { WarcError } from "./streams/errors.ts";
 import { ignore } from "./streams/iterate.ts";
 import { isInMemory } from "./streams/store.ts";
 import { Tasks } from "./streams/tasks.ts";
-import { completed, type EncodeOptions, encodePieces, type Place, toPieces } from "./write.ts";
+import { type EncodeOptions, encodePieces, type Place, readyToWrite, toPieces } from "./write.ts";
 
 interface Receipt {
   resolve(place: Place): void;
@@ -147,12 +147,4 @@ export class WarcWriter {
     // Closing keeps what was acknowledged; some destinations throw everything away on abort.
     await this.#sink.close().catch(ignore);
   }
-}
-
-/** A block that cannot be read must fail its own write, before any of its bytes reach the file. */
-async function readyToWrite(given: WarcRecord): Promise<WarcRecord> {
-  const record = await completed(given);
-  const { block } = record.stored;
-  if (!isInMemory(block)) for await (const _ of block.chunks(block.start.length, block.start.length + 1));
-  return record;
 }

@@ -23,7 +23,7 @@ export interface Exchange extends ResponseFacts {
   /** The bytes to store. */
   body: AsyncIterable<Uint8Array> | undefined;
   /** Turns the stored bytes into those that the caller reads. */
-  decode?(stored: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
+  decode?(stored: LiveBody): AsyncIterable<Uint8Array>;
   /** The request and response records. */
   records(body: Store, truncated: Truncation | undefined): Promise<WarcRecord[]>;
   /** A response that hides everything, and must reach the caller as it is. */
@@ -102,9 +102,9 @@ export function capturingFetch(sink: CaptureSink, transport: Transport, options:
     };
     const final = await followRedirects(firstHop(request, upload), request.redirect, send, pass);
     if (final.opaque) return final.opaque;
-    const { live, decode = (stored) => stored } = final;
+    const { live, decode = () => live.follow() } = final;
     async function* body() {
-      for await (const chunk of decode(live.follow())) yield new Uint8Array(chunk);
+      for await (const chunk of decode(live)) yield new Uint8Array(chunk);
     }
     return toResponse(hasNoBody(final.method, final.status) ? undefined : body(), final, live.spool.release);
   }

@@ -2,6 +2,7 @@ import { WarcError } from "../streams/errors.ts";
 import { abortable, ignore } from "../streams/iterate.ts";
 import { toBytes } from "../streams/source.ts";
 import { Spool } from "../streams/spool.ts";
+import { isInMemory } from "../streams/store.ts";
 import { type CaptureOptions, DEFAULT_MAX_BODY_SIZE } from "./options.ts";
 
 /** The value of `WARC-Truncated`. */
@@ -22,6 +23,11 @@ export class LiveBody {
       () => this.#finish({ failed: false }, undefined),
       (error) => this.#finish({ failed: true, error }, truncationFor(error, signal)),
     );
+  }
+
+  /** All of the body, if it has ended well and is in memory. */
+  get whole(): Uint8Array | undefined {
+    return this.#end?.failed === false && isInMemory(this.spool) ? this.spool.start : undefined;
   }
 
   /** The bytes from the start, as they come; then the error that cut them short, if one did. */

@@ -64,7 +64,7 @@ export function sentChunks(request: WarcRecord): AsyncIterable<Uint8Array> {
   return request.bodyWith(request.payload.layers.filter((layer) => layer !== "chunked").length).chunks();
 }
 
-async function rawDigest(record: WarcRecord): Promise<string> {
+export async function rawDigest(record: WarcRecord): Promise<string> {
   const hash = createHash("sha1");
   for await (const chunk of record.payload.stored.chunks()) hash.update(chunk);
   return formatDigest("sha1", hash.digest());

@@ -1,15 +1,18 @@
-import { readFileSync } from "node:fs";
+import { VERSION } from "../version.ts";
 import { type Command, columns, helpFor, parseCommandLine, UsageError } from "./command.ts";
 import { complain, say } from "./terminal.ts";
 
 // Each command is loaded only when it is used, which keeps the start quick.
 const COMMANDS: Record<string, [string, () => Promise<{ default: Command }>]> = {
+  fetch: ["archive URLs", () => import("./commands/fetch.ts")],
   ls: ["list records", () => import("./commands/ls.ts")],
   index: ["print chosen fields of each record, as warcio does", () => import("./commands/index.ts")],
   cdx: ["make a CDXJ or CDX index", () => import("./commands/cdx.ts")],
   extract: ["print one record, by offset or by URL", () => import("./commands/extract.ts")],
   check: ["report damage and failed digests", () => import("./commands/check.ts")],
   repair: ["copy all that can be recovered, and list what cannot", () => import("./commands/repair.ts")],
+  dedupe: ["turn repeated payloads into revisits", () => import("./commands/dedupe.ts")],
+  prune: ["delete old captures, or those of given URLs", () => import("./commands/prune.ts")],
   recompress: ["convert to per-record gzip, zstd or plain WARC", () => import("./commands/recompress.ts")],
   stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
   wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
@@ -36,9 +39,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   }
   if (name === "help" && args.length) return main([args[0], "--help"]);
   if (name === "help" || name === "--help" || name === "-h") return show(OVERVIEW);
-  if (name === "--version" || name === "-V") {
-    return show(`${JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version}\n`);
-  }
+  if (name === "--version" || name === "-V") return show(`${VERSION}\n`);
   const isKnown = Object.hasOwn(COMMANDS, name);
   try {
     if (!isKnown) throw new UsageError(`there is no command "${name}"`);

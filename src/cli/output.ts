@@ -3,6 +3,7 @@ import { rmSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import type { Compression } from "../members/piece.ts";
 import { type CompressOptions, checkCompressOptions } from "../members/write.ts";
+import { compressionFor } from "../node/archive-files.ts";
 import { createFile } from "../node/create-file.ts";
 import { unfinishedFiles, writeWholeFile } from "../node/whole-file.ts";
 import { utf8 } from "../platform/bytes.ts";
@@ -55,10 +56,6 @@ export async function writeOutput(
     return toStream(bytes()).pipeTo(createFile(output, { overwrite: true }));
   process.on("SIGINT", abandon).on("SIGTERM", abandon);
   await writeWholeFile(output, bytes(), force);
-}
-
-export function compressionFor(path: string): Compression {
-  return /\.zstd?$/i.test(path) ? "zstd" : /\.w?arc$/i.test(path) ? "none" : "gzip";
 }
 
 /** How to compress an archive that goes to `output`. */

@@ -20,6 +20,8 @@ export class Dechunker {
   remaining = 0;
   /** The bytes that belonged to the chunked body. */
   used = 0;
+  /** The trailer lines, with a character for each byte. */
+  trailers = "";
   #line = "";
 
   /** The content among `bytes`, as views of them. */
@@ -66,6 +68,7 @@ export class Dechunker {
     } else if (this.state === "trailers") {
       if (empty) this.state = "done";
       else this.sloppy = true;
+      if (!empty && this.trailers.length < LINE_LIMIT) this.trailers += `${line}\n`;
       if (!empty && !/^[\w-]+:/.test(line)) this.surplus = true;
     } else {
       const size = SIZE_LINE.exec(line)?.[1];

@@ -37,7 +37,7 @@ const REQUEST_LINE = /^([!#$%&'*+.^_`|~\w-]+)[ \t]+(\S[^\n]*)[ \t](HTTP\/[\d.]+)
 const STRICT_LINE = /^(?:HTTP\/1\.[01] \d{3} .*|\S+ \S+ HTTP\/1\.[01])$/;
 const NOT_HTTP: Message = { payload: 0, head: 0 };
 
-function parseStartLine(headers: Fields): HttpHead | undefined {
+export function parseStartLine(headers: Fields): HttpHead | undefined {
   const line = headers.startLine;
   if (line === "HTTP/1.1 200 OK") return { version: "HTTP/1.1", status: 200, statusText: "OK", headers };
   const response = STATUS_LINE.exec(line);

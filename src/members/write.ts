@@ -53,21 +53,31 @@ async function gzipEncoder(level = 6): Promise<(piece: Piece) => Promise<Uint8Ar
   };
 }
 
-/** The core of `gzipMembersToBytes`. */
-export async function* writeMembers<Item extends Piece>(
+const isIdle = ({ bytes, first, last }: Piece) => !bytes.length && !first && !last;
+
+/** Compresses pieces side by side, and gives them in order, in batches of what is ready. */
+export async function* compressPieces<Item extends Piece>(
   pieces: AsyncIterable<Item>,
-  { compression = "gzip", level, startOffset = 0 }: CompressOptions,
-): AsyncGenerator<Output<Item>> {
+  { compression = "gzip", level }: CompressOptions,
+) {
   const encode =
     compression === "gzip"
       ? await gzipEncoder(level)
       : async ({ bytes }: Piece) => (compression === "zstd" ? encodeZstdFrame(bytes, level) : bytes);
-  let position = startOffset;
-  let offset = position;
-  for await (const batch of workAhead(pieces, PIECES_IN_FLIGHT, async (piece) => ({
+  yield* workAhead(pieces, PIECES_IN_FLIGHT, async (piece) => ({
     piece,
-    bytes: await encode(piece),
-  }))) {
+    bytes: isIdle(piece) ? piece.bytes : await encode(piece),
+  }));
+}
+
+/** The core of `gzipMembersToBytes`. */
+export async function* writeMembers<Item extends Piece>(
+  pieces: AsyncIterable<Item>,
+  options: CompressOptions,
+): AsyncGenerator<Output<Item>> {
+  let position = options.startOffset ?? 0;
+  let offset = position;
+  for await (const batch of compressPieces(pieces, options)) {
     const completed: Output<Item>["completed"] = [];
     for (const { piece, bytes } of batch) {
       if (piece.first) offset = position;

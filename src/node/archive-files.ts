@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Compression } from "../members/piece.ts";
 
 /** The ending of a file that a writer has not finished. */
 export const OPEN = ".open";
@@ -28,4 +29,9 @@ export function archivesAt(path: string): string[] {
   const found = new Set(filesUnder(path).filter((file) => ARCHIVE.test(file)));
   // A listing that races with a rename may show both names.
   return [...found].filter((file) => !file.endsWith(OPEN) || !found.has(withoutOpen(file)));
+}
+
+/** The compression that a file's name stands for. */
+export function compressionFor(path: string): Compression {
+  return /\.zstd?$/i.test(path) ? "zstd" : /\.w?arc$/i.test(path) ? "none" : "gzip";
 }

@@ -2,6 +2,17 @@
  * What needs files or sockets, for Node and Deno.
  * @module warc-streams/node
  */
+
+export {
+  type ArchiveOptions,
+  type ArchivePlace,
+  type ArchiveWriter,
+  createArchive,
+  type Fidelity,
+} from "./archive/archive-writer.ts";
+export { type PrunedFile, type PruneOptions, prune } from "./archive/prune.ts";
+export type { Recovery } from "./archive/recovery.ts";
+export type { ClientOptions } from "./client/connect.ts";
 export { type CreateFileOptions, createFile } from "./create-file.ts";
 export { type MapOptions, mapRecords, type RecordMapper } from "./map-records.ts";
 export { openArchive } from "./open-archive.ts";

@@ -1,9 +1,9 @@
 import type { Step } from "./brotli-wasm.generated.js";
 import { builtin } from "./builtins.ts";
-import { KiB, plainView } from "./bytes.ts";
+import { concat, KiB, plainView } from "./bytes.ts";
 import { lazy } from "./lazy.ts";
 import type { DecoderInput } from "./zlib.ts";
-import { drive } from "./zlib-native.ts";
+import { drive, type Outcome } from "./zlib-native.ts";
 
 const QUALITY = 5;
 const STEP_SIZE = 128 * KiB;
@@ -39,7 +39,12 @@ export async function* decodeBrotli(input: DecoderInput): AsyncGenerator<Uint8Ar
 /** Decodes in one call where the runtime can, and the stream is sound and within `limit`. */
 export function decodeBrotliAtOnce(bytes: Uint8Array, limit: number): Uint8Array | undefined {
   try {
-    return builtin("zlib")?.brotliDecompressSync(bytes, { chunkSize: 64 * KiB, maxOutputLength: limit });
+    // Deno takes a cut stream for a whole one, but only a whole one leaves the extra byte.
+    const options = { chunkSize: 64 * KiB, maxOutputLength: limit, info: true };
+    const outcome = builtin("zlib")?.brotliDecompressSync(concat([bytes, Uint8Array.of(0)]), options) as unknown as
+      | Outcome
+      | undefined;
+    return outcome?.engine.bytesWritten === bytes.length ? outcome.buffer : undefined;
   } catch {
     return undefined;
   }

@@ -4,7 +4,7 @@ import { KiB, plainView } from "./bytes.ts";
 import type { DecoderInput, Zlib } from "./zlib.ts";
 
 /** What zlib's one-call functions give under `info: true`. */
-interface Outcome {
+export interface Outcome {
   buffer: Uint8Array;
   engine: { bytesWritten: number };
 }
@@ -66,10 +66,13 @@ export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
     },
 
     async deflate(bytes, form, level) {
+      const flush = form === "part" ? zlib.constants.Z_SYNC_FLUSH : zlib.constants.Z_FINISH;
       const options = {
         level,
         chunkSize: bytes.length + (bytes.length >> 8) + SLACK,
-        finishFlush: form === "part" ? zlib.constants.Z_SYNC_FLUSH : zlib.constants.Z_FINISH,
+        // In one step on the pool as off it, or Deno's output would differ between the two.
+        flush,
+        finishFlush: flush,
       };
       if (form === "gzip" && bytes.length < INLINE_DEFLATE) {
         // Clearing full-size tables takes longer than compressing a small record.

@@ -25,12 +25,12 @@ export type BodySource = Store | (() => Promise<Store>);
 function measure(plan: Plan, block: Store) {
   const fields = plan.fields.clone();
   const type = fields.get("WARC-Type")?.toLowerCase();
-  const { http, payload } = parseMessage(fields, block);
+  const { http, head, payload } = parseMessage(fields, block);
   // These state the digest of a payload that is not, or not all, in their block.
   const keepsDigest = type === "revisit" || fields.get("WARC-Segment-Number") !== undefined;
-  // Checkers disagree on the digest of a chunked payload, and all accept none.
+  // Checkers disagree on the digest of a payload that is chunked or follows interim heads, and all accept none.
   const isChunked = /chunked/i.test(http?.headers.get("transfer-encoding") ?? "") && payload < block.size;
-  const hasPayload = !keepsDigest && !isChunked && type !== "warcinfo" && type !== "metadata";
+  const hasPayload = !keepsDigest && !isChunked && head === 0 && type !== "warcinfo" && type !== "metadata";
   const blockHash = createHash(plan.digest);
   const payloadHash = hasPayload && payload > 0 ? createHash(plan.digest) : undefined;
   let position = 0;

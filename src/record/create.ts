@@ -62,10 +62,10 @@ function warcFields({ type, url, date, id, headers, http }: RecordInit): FieldLi
   return fields;
 }
 
-/** As `createRecord`, with a body that the library already holds, and that has the given layers. */
+/** As `createRecord`, with a body that the library already holds, and that has the given layers or exact head. */
 export function createRecordOver(
   init: RecordInit,
-  held?: { source: BodySource; layers: string[] | undefined },
+  held?: { source: BodySource; layers?: string[]; head?: Uint8Array },
 ): WarcRecord {
   const fields = warcFields(init);
   const { type, http } = init;
@@ -77,7 +77,9 @@ export function createRecordOver(
     body = { source: new MemoryStore(fromByteString(`${new FieldList(init.fields)}`)), layers: [] };
   }
   if (init.fields || type === "warcinfo") fields.setDefault("Content-Type", "application/warc-fields");
-  if (headers) {
+  const exactHead = held?.head;
+  if (exactHead) plan.head = () => exactHead;
+  else if (headers) {
     if (type !== "response" && type !== "request" && type !== "revisit")
       throw invalid(`a ${type} record has no HTTP head`);
     const isRequest = type === "request";

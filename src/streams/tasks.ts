@@ -12,9 +12,7 @@ export class Tasks {
     if (this.#closed) throw new WarcError("closed", "the archive is closed");
     const hurry = new AbortController();
     const running: Promise<unknown> = task(hurry.signal)
-      .catch((reason) => {
-        this.#failure ??= { reason };
-      })
+      .catch((reason) => this.fail(reason))
       .then(() => this.#running.delete(running));
     this.#running.set(running, hurry);
   }
@@ -32,6 +30,14 @@ export class Tasks {
 
   async settled(): Promise<void> {
     await Promise.all(this.#running.keys());
+  }
+
+  get hasFailed(): boolean {
+    return this.#failure !== undefined;
+  }
+
+  fail(reason: unknown): void {
+    this.#failure ??= { reason };
   }
 
   throwIfFailed(): void {

@@ -15,6 +15,7 @@ import { toStream } from "../streams/iterate.ts";
 import { encodeLines, inBatches, joinLines } from "../streams/lines.ts";
 import { openSource, readRange, type Source } from "../streams/source.ts";
 import { Spool, type SpoolOptions, spoolBytes } from "../streams/spool.ts";
+import { SOFTWARE } from "../version.ts";
 import { formatDigest } from "../warc/digest.ts";
 import type { ArchiveFile, WaczPage } from "./read.ts";
 
@@ -174,7 +175,7 @@ async function* zipEntries(inputs: Iterable<WaczInput>, options: WaczOptions) {
     title,
     description,
     created: new Date(),
-    software: "warc-streams",
+    software: SOFTWARE,
   };
   const manifest = utf8(JSON.stringify({ ...facts, resources: listed }, null, 2));
   yield { name: "datapackage.json", input: manifest };

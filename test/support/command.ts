@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { readAll } from "./archives.ts";
 import { THIS_RUNTIME } from "./runtimes.ts";
 
 export const COMMAND = [...THIS_RUNTIME, resolve("dist/bundled/warc-streams.cjs")];
@@ -37,3 +38,14 @@ export function start([program, ...args], { input = undefined, ...options } = {}
 /** Runs the built command, in the runtime that the suite is in. */
 export const warcStreams = (cwd, args, options = {}) =>
   start([...COMMAND, ...(typeof args === "string" ? args.split(" ") : args)], { cwd, ...options }).done;
+
+export const warcsIn = (directory) =>
+  readdirSync(directory)
+    .filter((name) => /^[^.].*\.warc(\.gz|\.zst)?(\.open)?$/.test(name))
+    .sort();
+
+/** The records of a directory's archives, in order, less the warcinfo ones. */
+export async function recordsIn(directory) {
+  const files = await Promise.all(warcsIn(directory).map((name) => readAll(readFileSync(join(directory, name)))));
+  return files.flat().filter(({ type }) => type !== "warcinfo");
+}

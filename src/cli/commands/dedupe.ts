@@ -1,0 +1,38 @@
+import { deduplicated } from "../../dedupe/stage.ts";
+import type { WarcRecord } from "../../record/record.ts";
+import { defineCommand, required } from "../command.ts";
+import { recordsOf, resolveInputs } from "../input.ts";
+import { archiveBytes, COMPRESS_FLAGS, compressOptions, OUTPUT_FLAGS, writeOutput } from "../output.ts";
+import { formatBytes, plural, say } from "../terminal.ts";
+
+export default defineCommand({
+  usage: ["INPUT... -o FILE"],
+  about: "Copies the inputs into one WARC, with each response whose payload came before stored as a revisit of it.",
+  flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS },
+  examples: ["monday.warc.gz tuesday.warc.gz -o week.warc.gz"],
+  async run(operands, values) {
+    const options = compressOptions(required(values.output, "-o FILE"), values);
+    const inputs = await resolveInputs(operands);
+    const total = { records: 0, revisits: 0, saved: 0 };
+    let given: WarcRecord;
+    async function* noted() {
+      for await (given of recordsOf(inputs)) yield given;
+    }
+    async function* records() {
+      for await (const record of deduplicated(noted(), new Map())) {
+        total.records++;
+        if (record !== given) {
+          total.revisits++;
+          total.saved += given.block.size - record.block.size;
+          given.release();
+        }
+        yield record;
+      }
+    }
+    await writeOutput(values, archiveBytes(records(), options));
+    say(
+      `${plural(total.records, "record")} copied, ${total.revisits} of them as new revisits; ${formatBytes(total.saved)} of payload saved`,
+    );
+    return 0;
+  },
+});

@@ -1,0 +1,146 @@
+import { existsSync } from "node:fs";
+import { withoutUserInfo } from "../../fetch/credentials.ts";
+import { followRedirects, type Hop } from "../../fetch/redirects.ts";
+import { toHeaders } from "../../fetch/response.ts";
+import { type ArchiveWriter, createArchive } from "../../node/archive/archive-writer.ts";
+import { OPEN } from "../../node/archive-files.ts";
+import { openArchive } from "../../node/open-archive.ts";
+import type { Archive } from "../../replay/archive.ts";
+import { messageOf, WarcError } from "../../streams/errors.ts";
+import { ignore, iterateStream } from "../../streams/iterate.ts";
+import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
+import { type Attempt, crawl, parseRetryAfter } from "../crawl.ts";
+import { ARCHIVE_FLAGS, archiveOptions, parseHeaders } from "../fetch-flags.ts";
+import { formatBytes, plural, say, startProgress } from "../terminal.ts";
+import { parseDuration } from "../units.ts";
+import { gatherUrls } from "../url-list.ts";
+
+const PASSING_FAULTS = [408, 425, 429, 500, 502, 503, 504];
+/** After Ctrl-C, captures in flight get this long before they are truncated. */
+const GRACE = 2000;
+
+/** Whether the URL, and each one that it redirects to, has a whole capture that another try would not improve. */
+async function isArchived(archive: Archive, url: string): Promise<boolean> {
+  async function answer(hop: Hop<never>) {
+    const record = await archive.get(hop.url);
+    if (!record?.http?.status || record.headers.has("warc-truncated")) return { status: 500, headers: new Headers() };
+    return { status: record.http.status, headers: toHeaders(record.http.headers.rawLines()) };
+  }
+  const first = { url, method: "GET", headers: new Headers(), body: undefined, redirected: false };
+  return followRedirects(first, "follow", answer, ignore).then(
+    ({ status }) => !PASSING_FAULTS.includes(status),
+    () => false,
+  );
+}
+
+async function fetchOnce(archive: ArchiveWriter, url: string, common: Headers): Promise<Attempt> {
+  const { username, password } = new URL(url);
+  const headers = new Headers(common);
+  if (username || password) headers.set("authorization", `Basic ${btoa(unescape(`${username}:${password}`))}`);
+  try {
+    const { status, body, headers: answered } = await archive.fetch(withoutUserInfo(url), { headers });
+    if (body) for await (const _ of iterateStream(body));
+    if (PASSING_FAULTS.includes(status))
+      return { failure: `status ${status}`, retry: true, retryAfter: parseRetryAfter(answered.get("retry-after")) };
+    if (status >= 400) say(`archived with status ${status}: ${withoutUserInfo(url)}`);
+    return {};
+  } catch (error) {
+    const failure = messageOf(error).replace(/^fetch failed: /, "");
+    return {
+      failure,
+      retry: (error as WarcError).code !== "limit" && !/redirect|certificate|not HTTP|status 407/.test(failure),
+    };
+  }
+}
+
+export default defineCommand({
+  usage: ["URL... -o DIR_OR_FILE", "-i LIST -o DIR_OR_FILE"],
+  about: `Fetches URLs into a directory of WARCs, or appends them to one .warc.gz, with the bytes that the server sent.
+Names each URL that failed, and then exits with 1. A status such as 404 is archived, and is no failure.`,
+  flags: {
+    input: { short: "i", value: "LIST", multiple: true, help: 'a file with one URL a line; "-" is stdin' },
+    output: {
+      short: "o",
+      value: "PATH",
+      help: "a directory, or a file whose name ends in .warc.gz, .warc.zst or .warc",
+    },
+    concurrency: { short: "c", value: "N", help: "requests at once; default: 4" },
+    delay: { value: "DURATION", help: "between two URLs of one host, such as 500ms or 2s; default: none" },
+    retries: { value: "N", help: "further tries after a network fault, 429 or 5xx; default: 2" },
+    resume: { help: "leave out URLs that the output already has" },
+    header: { short: "H", value: "'NAME: VALUE'", multiple: true, help: "a header for every request" },
+    ...ARCHIVE_FLAGS,
+  },
+  examples: ["https://example.com/ -o example.warc.gz", "-i urls.txt -o archives/ --delay 1s --dedupe --resume"],
+  async run(operands, values) {
+    const output = required(values.output, "-o DIR_OR_FILE");
+    if (output === "-" || /\.(wacz|arc|gz|zst)$/.test(output.replace(/\.warc\.\w+$/, ""))) {
+      throw new UsageError("the output is a directory, or a file whose name ends in .warc.gz, .warc.zst or .warc");
+    }
+    const pace = {
+      concurrency: wholeNumber("--concurrency", values.concurrency, 1) ?? 4,
+      delay: parseDuration("--delay", values.delay) ?? 0,
+      retries: wholeNumber("--retries", values.retries) ?? 2,
+    };
+    const headers = parseHeaders(values.header);
+    const listed = await gatherUrls(operands, values.input);
+    required(listed[0], "a URL, or -i LIST,");
+    const resumes = values.resume && (existsSync(output) || existsSync(output + OPEN));
+
+    const archive = await createArchive(output, { ...archiveOptions(values), undecoded: true }).catch((error) => {
+      throw error instanceof WarcError && error.code.startsWith("invalid-") ? new UsageError(error.message) : error;
+    });
+    for (const { filename, cut } of archive.recovered)
+      say(`finished ${filename}, which was left open${cut ? `, less ${formatBytes(cut)} of a torn record` : ""}`);
+    const stop = new AbortController();
+    const interrupt = () => {
+      if (!stop.signal.aborted) say("stopping; --resume goes on from here");
+      archive.close({ signal: AbortSignal.timeout(stop.signal.aborted ? 0 : GRACE) }).catch(ignore);
+      stop.abort();
+    };
+    process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+
+    const total = { fetched: 0, failed: 0, had: 0 };
+    const progress = startProgress(listed.length, (count) => `${count}`);
+    try {
+      const earlier = resumes ? await openArchive(output, { recover: true }) : undefined;
+      const urls: string[] = [];
+      for (const url of listed) {
+        if (stop.signal.aborted) break;
+        if (earlier && (await isArchived(earlier, url))) total.had++;
+        else urls.push(url);
+      }
+      progress.advance?.(total.had);
+      await crawl(urls, {
+        ...pace,
+        signal: stop.signal,
+        async attempt(url) {
+          const attempt = await fetchOnce(archive, url, headers);
+          // With a full disk, say, every other URL would fail too.
+          if (archive.hasFailed) stop.abort();
+          return attempt;
+        },
+        onDone(url, failure) {
+          total[failure ? "failed" : "fetched"]++;
+          progress.advance?.(1);
+          if (failure) say(`failed: ${withoutUserInfo(url)}: ${failure}`);
+        },
+      });
+    } finally {
+      progress.stop();
+      await archive.close();
+      process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    }
+    const left = listed.length - total.fetched - total.failed - total.had;
+    const others = Object.entries({ failed: total.failed, "already there": total.had, "not fetched": left }).filter(
+      ([, count]) => count,
+    );
+    say(
+      [
+        `${plural(total.fetched, "URL")} archived in ${output}`,
+        ...others.map(([what, count]) => `${count} ${what}`),
+      ].join(", "),
+    );
+    return stop.signal.aborted ? 130 : Number(total.failed > 0);
+  },
+});

@@ -1,0 +1,57 @@
+import { createReadStream } from "node:fs";
+import { text } from "node:stream/consumers";
+import { withoutUserInfo } from "../fetch/credentials.ts";
+import { quote } from "../streams/errors.ts";
+import { UsageError } from "./command.ts";
+import { say } from "./terminal.ts";
+
+const isUrl = (text: string) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(text);
+const looksLikeAddress = (text: string) => /:\/\/|^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?([/?]|$)/i.test(text);
+
+function fault(text: string): string {
+  const shown = quote(withoutUserInfo(text));
+  if (/[\0\ufffd]/.test(text)) return "this is not UTF-8 text; save the list as UTF-8";
+  if (/^https?:\/\/.*\s/i.test(text)) return `${shown} has a space in it; give one URL a line, with %20 for a space`;
+  return looksLikeAddress(text) && !text.includes("://")
+    ? `${shown} lacks http:// or https://`
+    : `${shown} is not an http or https URL`;
+}
+
+export function checkUrl(text: string): string {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw new UsageError(fault(text));
+  return text;
+}
+
+/** The URLs of a list, one a line. Blank lines, comments after `#`, quotes and a title are passed over. */
+export function parseUrlList(text: string, name: string): string[] {
+  const urls: string[] = [];
+  let columns: string | undefined;
+  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
+    const refuse = (reason: string) => new UsageError(`${name}, line ${index + 1}: ${reason}`);
+    const line = raw
+      .replace(/(^|\s)#.*/s, "")
+      .trim()
+      .replace(/^(["'])(.*)\1[,;]*$/, "$2")
+      .trim();
+    if (/^[,;]*$/.test(line)) continue;
+    if (isUrl(line) && !/[\0\ufffd]/.test(line)) {
+      if ((columns && line.includes(columns)) || /["]|[,;]https?:\/\//i.test(line.split("?")[0]))
+        throw refuse("it seems to have several columns; give one URL a line");
+      urls.push(line);
+    } else if (urls.length || looksLikeAddress(line) || /[\0\ufffd]/.test(line)) throw refuse(fault(line));
+    else {
+      columns = /[,;](?! )/.exec(line)?.[0];
+      say(`${name}, line ${index + 1}: taking ${quote(line)} for a title`);
+    }
+  }
+  if (!urls.length) throw new UsageError(`${name} has no URL in it`);
+  return urls;
+}
+
+/** The URLs on the command line, and those in the lists. */
+export async function gatherUrls(given: string[], lists: string[] = []): Promise<string[]> {
+  const listed: string[][] = [];
+  for (const list of lists)
+    listed.push(parseUrlList(await text(list === "-" ? process.stdin : createReadStream(list)), list));
+  return [given.map(checkUrl), ...listed].flat();
+}

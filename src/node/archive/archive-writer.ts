@@ -1,0 +1,206 @@
+import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { capturingFetch } from "../../capture/capture.ts";
+import type { CaptureOptions } from "../../capture/options.ts";
+import { GZIP_MAGIC, WARC_MAGIC, ZSTD_MAGIC } from "../../members/magic.ts";
+import { checkCompressOptions } from "../../members/write.ts";
+import { startsWith } from "../../platform/bytes.ts";
+import { checkDigest } from "../../record/init.ts";
+import type { WarcRecord } from "../../record/record.ts";
+import { WarcError } from "../../streams/errors.ts";
+import { ignore } from "../../streams/iterate.ts";
+import { readRange } from "../../streams/source.ts";
+import { Tasks } from "../../streams/tasks.ts";
+import type { Damage } from "../../warc/recover.ts";
+import { readyToWrite } from "../../write.ts";
+import type { CloseOptions } from "../../writer.ts";
+import { compressionFor, OPEN } from "../archive-files.ts";
+import { type ClientOptions, Connector } from "../client/connect.ts";
+import { overSockets } from "../client/transport.ts";
+import { openFile, toPath } from "../open-file.ts";
+import { Deduper } from "./deduper.ts";
+import { type ArchivePlace, GroupWriter } from "./group-writer.ts";
+import { Lock } from "./lock.ts";
+import { OpenWarc } from "./open-warc.ts";
+import { type Recovery, recoverDirectory, removeLeftovers, reopen } from "./recovery.ts";
+import { type FileOptions, Rotation } from "./rotation.ts";
+
+export type { ArchivePlace };
+
+/**
+ * What is stored of a response. `"encoded"`: its head as received and its body still compressed, without chunk framing.
+ * `"wire"`: the socket's bytes. `"decoded"`: what `fetch` shows, with stale headers renamed.
+ */
+export type Fidelity = "encoded" | "wire" | "decoded";
+
+/** Options for `createArchive`. */
+export interface ArchiveOptions extends FileOptions, CaptureOptions, ClientOptions {
+  /** Default: `"encoded"`. */
+  fidelity?: Fidelity;
+  /** Stores a repeated payload, and a 304, as a revisit. It works across files and restarts. */
+  dedupe?: boolean;
+  /** Decides whether the records of a fetched capture are stored. The caller gets its response either way. */
+  accept?: (records: WarcRecord[]) => boolean | Promise<boolean>;
+  /** Is told of damage in a file that an earlier writer left. Default: a line through `console.warn`. */
+  onDamage?: (damage: Damage, filename: string) => void;
+  /** @internal */
+  undecoded?: boolean;
+}
+
+/** An archive that is open for writing. */
+export class ArchiveWriter {
+  /** A drop-in `fetch` that stores each exchange, redirects included, whether or not its response is read. */
+  readonly fetch: typeof fetch;
+  /** The files of earlier writers that were mended when the archive was opened. */
+  readonly recovered: readonly Recovery[];
+  readonly #captures = new Tasks();
+  readonly #connector: Connector;
+  readonly #writer: GroupWriter;
+  readonly #deduper?: Deduper;
+  /** Resolves when every earlier call has queued its records. */
+  #turn: Promise<unknown> = Promise.resolve();
+  #closing?: Promise<void>;
+
+  /** @internal */
+  constructor(
+    rotation: Rotation,
+    connector: Connector,
+    deduper: Deduper | undefined,
+    recovered: Recovery[],
+    options: ArchiveOptions,
+  ) {
+    this.recovered = recovered;
+    this.#connector = connector;
+    this.#deduper = deduper;
+    this.#writer = new GroupWriter(rotation, options, (reason) => this.#captures.fail(reason));
+    const append = async (given: WarcRecord[]) => {
+      const records = await Promise.all(given.map(readyToWrite));
+      if ((await options.accept?.(records)) !== false) await this.#append(records);
+    };
+    const sink = { captures: this.#captures, append, throwIfFailed: () => this.#captures.throwIfFailed() };
+    this.fetch = capturingFetch(sink, overSockets(connector, options), options);
+  }
+
+  /** Whether a write has failed. Later fetches then reject, and so does `close`. */
+  get hasFailed(): boolean {
+    return this.#captures.hasFailed;
+  }
+
+  /** Once this resolves, the record survives a killed process. */
+  async write(record: WarcRecord): Promise<ArchivePlace> {
+    return (await this.writeAll([record]))[0];
+  }
+
+  /** Writes the records next to each other in one file: all of them, or none. */
+  async writeAll(records: Iterable<WarcRecord>): Promise<ArchivePlace[]> {
+    if (this.#closing) throw new WarcError("closed", "the archive is closed");
+    return this.#append(records);
+  }
+
+  /** Waits for writes and captures in flight, then syncs and finishes the file. Rejects if any of them was lost. */
+  close(options: CloseOptions = {}): Promise<void> {
+    this.#captures.close(options.signal);
+    this.#closing ??= this.#finish();
+    return this.#closing;
+  }
+
+  async #append(given: Iterable<WarcRecord>): Promise<ArchivePlace[]> {
+    const ready = Promise.all(Array.from(given, readyToWrite));
+    ready.catch(ignore);
+    const write = (records: WarcRecord[]) => this.#writer.write(records);
+    const queued = this.#turn
+      .then(() => ready)
+      .then((records) => this.#deduper?.write(records, write) ?? { written: write(records) });
+    this.#turn = queued.catch(ignore);
+    return (await queued).written;
+  }
+
+  async #finish(): Promise<void> {
+    await this.#captures.settled();
+    await this.#turn;
+    this.#connector.close();
+    try {
+      await this.#writer.close();
+    } finally {
+      this.#deduper?.close();
+    }
+    this.#captures.throwIfFailed();
+  }
+}
+
+const MAGIC = { gzip: GZIP_MAGIC, zstd: ZSTD_MAGIC, none: WARC_MAGIC };
+
+async function openNamedFile(path: string): Promise<{ file: OpenWarc; recovery?: Recovery }> {
+  const lock = Lock.acquire(path);
+  if (!lock) throw new WarcError("locked", `another writer has ${path} open`);
+  try {
+    removeLeftovers(path);
+    const found = [path + OPEN, path].find((one) => existsSync(one));
+    if (!found) return { file: new OpenWarc(path, lock) };
+    const magic = MAGIC[compressionFor(path)];
+    if (!startsWith(magic, await readRange(await openFile(found), 0, magic.length))) {
+      throw new WarcError(
+        "not-archive",
+        `${found} is not what its name says, or has a zstd dictionary, so nothing is appended to it`,
+      );
+    }
+    return await reopen(path, lock);
+  } catch (error) {
+    lock.release();
+    throw error;
+  }
+}
+
+function warnOfDamage({ error }: Damage, filename: string): void {
+  console.warn(`warc-streams: ${filename} is damaged, and was left so: ${error.message}`);
+}
+
+/**
+ * Opens a directory for a crawl: files with standard names, a warcinfo record and an index each, rotated by size and
+ * age. A path that ends in `.warc`, `.warc.gz` or `.warc.zst` is one file to append to instead. What a dead writer left
+ * is mended first.
+ */
+export async function createArchive(location: string | URL, given: ArchiveOptions = {}): Promise<ArchiveWriter> {
+  const path = toPath(location);
+  const isFile = /\.warc(\.gz|\.zst)?$/.test(path) && !statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const directory = isFile ? dirname(path) : path;
+  const options = isFile ? { ...given, compression: compressionFor(path) } : given;
+  const { fidelity = "encoded", onDamage = warnOfDamage } = options;
+  if (!["encoded", "wire", "decoded"].includes(fidelity))
+    throw new WarcError("invalid-argument", 'fidelity is "encoded", "wire" or "decoded"');
+  if (
+    isFile &&
+    (given.maxSize !== undefined ||
+      given.maxAge !== undefined ||
+      (given.compression ?? options.compression) !== options.compression)
+  ) {
+    throw new WarcError(
+      "invalid-argument",
+      "one named file is not rotated, and its name says how it is compressed; name a directory",
+    );
+  }
+  checkCompressOptions(options);
+  checkDigest(options.digest ?? "sha1");
+  let deduper: Deduper | undefined;
+  const connector = new Connector(options);
+  const rotation = new Rotation(directory, options, (file) => deduper?.noteFinished(basename(file.path), file.size));
+  mkdirSync(directory, { recursive: true });
+  accessSync(directory, constants.W_OK);
+
+  const named = isFile ? await openNamedFile(path) : undefined;
+  if (named) rotation.fix(named.file);
+  try {
+    const recovered = isFile
+      ? [named?.recovery ?? []].flat().filter(({ cut, damage }) => cut || damage.length)
+      : await recoverDirectory(directory);
+    for (const { filename, damage } of recovered) for (const one of damage) onDamage(one, filename);
+    if (options.dedupe) deduper = new Deduper(directory, isFile ? basename(path) : undefined);
+    await deduper?.catchUp();
+    return new ArchiveWriter(rotation, connector, deduper, recovered, options);
+  } catch (error) {
+    deduper?.close();
+    deduper = undefined;
+    await rotation.finish();
+    throw error;
+  }
+}

@@ -1,0 +1,101 @@
+import { closeSync, fsyncSync, openSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { sortBatches } from "../../cdx/sort.ts";
+import { MiB, utf8 } from "../../platform/bytes.ts";
+import { encodeLines, joinLines, lineBatches } from "../../streams/lines.ts";
+import { indexPathOf, OPEN } from "../archive-files.ts";
+import { syncAndClose, writeFully } from "../create-file.ts";
+import { openFile } from "../open-file.ts";
+import { writeWholeFile } from "../whole-file.ts";
+import type { Lock } from "./lock.ts";
+
+/** Small, so that finishing a file does not show in a crawl's memory. */
+const SORT_MEMORY = 4 * MiB;
+
+/** Makes renames and removals in a directory last. Windows cannot, and need not. */
+export function syncDirectory(directory: string): void {
+  if (process.platform === "win32") return;
+  const descriptor = openSync(directory, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function writeIndex(path: string, lines: AsyncIterable<string[]>): Promise<void> {
+  return writeWholeFile(indexPathOf(path), encodeLines(sortBatches(lines, { memory: SORT_MEMORY })), true);
+}
+
+/** A WARC being written, under its `.open` name, with a journal of its index lines beside it. */
+export class OpenWarc {
+  /** The name that it will have. */
+  readonly path: string;
+  readonly opened = Date.now();
+  size: number;
+  readonly #lock: Lock;
+  readonly #data: number;
+  readonly #journal: number;
+  /** The sizes of both files after the last commit. */
+  #committed: { data: number; journal: number };
+
+  /** Opens the file, and cuts it to `size`. The journal starts empty. */
+  constructor(path: string, lock: Lock, size = 0) {
+    this.path = path;
+    this.#lock = lock;
+    this.size = size;
+    this.#committed = { data: size, journal: 0 };
+    this.#data = openSync(path + OPEN, "a");
+    try {
+      truncateSync(path + OPEN, size);
+      writeFileSync(indexPathOf(path + OPEN), "");
+      this.#journal = openSync(indexPathOf(path + OPEN), "a");
+    } catch (error) {
+      closeSync(this.#data);
+      throw error;
+    }
+  }
+
+  append(bytes: Uint8Array): void {
+    this.#lock.confirm();
+    writeFully(this.#data, bytes);
+    this.size += bytes.length;
+  }
+
+  /** Notes the index lines of what was appended, which from now on stays. */
+  commit(lines: string[]): void {
+    const bytes = utf8(joinLines(lines));
+    writeFully(this.#journal, bytes);
+    this.#committed = { data: this.size, journal: this.#committed.journal + bytes.length };
+  }
+
+  /** Takes back all since the last commit. */
+  rollBack(): void {
+    this.#lock.confirm();
+    truncateSync(this.path + OPEN, this.#committed.data);
+    truncateSync(indexPathOf(this.path + OPEN), this.#committed.journal);
+    this.size = this.#committed.data;
+  }
+
+  /** Syncs the file and gives it its name and its sorted index. An empty one is removed. */
+  async finish(): Promise<void> {
+    const journal = indexPathOf(this.path + OPEN);
+    try {
+      closeSync(this.#journal);
+      await syncAndClose(this.#data);
+      this.#lock.confirm();
+      rmSync(indexPathOf(this.path), { force: true });
+      if (this.size) {
+        // An index can always be built again, so a disk too full for it must not keep the archive open.
+        await writeIndex(this.path, lineBatches((await openFile(journal)).chunks(0))).catch((error) => {
+          if (!["ENOSPC", "EDQUOT", "EFBIG", "spool"].includes(error.code)) throw error;
+        });
+        renameSync(this.path + OPEN, this.path);
+      } else rmSync(this.path + OPEN);
+      rmSync(journal);
+      syncDirectory(dirname(this.path));
+    } finally {
+      this.#lock.release();
+    }
+  }
+}

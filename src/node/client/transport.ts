@@ -1,0 +1,168 @@
+import type { Exchange, Transport, Upload } from "../../capture/capture.ts";
+import type { LiveBody } from "../../capture/live-body.ts";
+import type { CaptureOptions } from "../../capture/options.ts";
+import { fetchFailure, type Hop } from "../../fetch/redirects.ts";
+import { toHeaders } from "../../fetch/response.ts";
+import { Dechunker, removeChunks } from "../../http/chunks.ts";
+import { isKnownCoding, listCodings } from "../../http/codings.ts";
+import { removeCoding, removeCodingAtOnce } from "../../http/decode.ts";
+import { toByteString } from "../../platform/bytes.ts";
+import { WarcError } from "../../streams/errors.ts";
+import { unlessStalled } from "../../streams/iterate.ts";
+import { limits } from "../../streams/limits.ts";
+import { Spool } from "../../streams/spool.ts";
+import { SOFTWARE } from "../../version.ts";
+import { type ClientOptions, type Connector, proxyRefusal } from "./connect.ts";
+import type { Connection } from "./connection.ts";
+import { exchangeRecords, withDecodedBody } from "./exchange-records.ts";
+import { headBytes, requestHead, sendRequest, UploadFailure } from "./request.ts";
+import { framingOf, NoAnswer, type ResponseHead, readBody, readHead } from "./response.ts";
+
+// A client of its own, because `fetch` and `node:http` give neither the bytes of a head nor those of chunks.
+
+export interface TransportOptions extends CaptureOptions, ClientOptions {
+  fidelity?: string;
+  /** The caller only waits for the body's end, and need not have it decoded. */
+  undecoded?: boolean;
+}
+
+const IDEMPOTENT = /^(GET|HEAD|OPTIONS|PUT|DELETE)$/;
+
+/** What `fetch` would give the caller. As there, a body with an unknown coding comes as it is. */
+async function* decoded(
+  live: LiveBody,
+  { headers }: ResponseHead["http"],
+  hasChunks: boolean,
+): AsyncGenerator<Uint8Array> {
+  const listed = listCodings(
+    [...headers.getAll("content-encoding"), ...headers.getAll("transfer-encoding")].join(),
+  ).filter((name) => name !== "chunked");
+  const codings = listed.every(isKnownCoding) ? listed : [];
+  if (codings.length > limits.codings) throw new WarcError("limit", `a body has more than ${limits.codings} codings`);
+  const whole =
+    live.whole?.length && !hasChunks && codings.length === 1 && (await removeCodingAtOnce(codings[0], live.whole));
+  if (whole) yield whole;
+  else
+    yield* codings.reduceRight(
+      (chunks, coding) => removeCoding(coding, chunks),
+      hasChunks ? removeChunks(live.follow(), true) : live.follow(),
+    );
+}
+
+function staysOpen({ version, status, headers }: ResponseHead["http"]): boolean {
+  return version === "HTTP/1.1" && status !== 101 && !/close/i.test(headers.getAll("connection").join());
+}
+
+/** Sends requests over HTTP/1.1 sockets, and keeps their exact bytes. */
+export function overSockets(connector: Connector, options: TransportOptions): Transport {
+  const { fidelity, userAgent = SOFTWARE } = options;
+  const isWire = fidelity === "wire";
+
+  async function exchange(
+    hop: Hop<Upload>,
+    signal: AbortSignal,
+    url: URL,
+    reused: Connection | undefined,
+  ): Promise<Exchange> {
+    const date = new Date();
+    const proxy = connector.proxyFor(url);
+    const forwarder = url.protocol === "http:" ? proxy : undefined;
+    const sent = requestHead(hop, url, forwarder !== undefined, userAgent);
+    const connection = reused ?? (await connector.open(url, proxy, signal));
+    const address = proxy ? undefined : connection.socket.remoteAddress;
+    const abort = () => connection.destroy(signal.reason);
+    signal.addEventListener("abort", abort);
+    if (signal.aborted) abort();
+
+    const upload = new Spool(options.spool);
+    let isSent = false;
+    // A server may answer, and stop listening, before the request is all sent.
+    const sending = sendRequest(connection, sent, hop.body, forwarder, upload, isWire).then(
+      () => (isSent = true),
+      (error) => error instanceof UploadFailure && connection.destroy(error.cause),
+    );
+    const finish = (reusable: boolean) => {
+      signal.removeEventListener("abort", abort);
+      if (reusable) connector.keep(url, connection);
+      else connection.destroy();
+    };
+
+    try {
+      const { http, interim } = await readHead(connection);
+      if (forwarder && http.status === 407) throw proxyRefusal(forwarder, http.status);
+      const framing = framingOf(http, hop.method);
+      const isChunked = framing instanceof Dechunker;
+      async function* body() {
+        let isWhole = false;
+        try {
+          yield* readBody(connection, framing, isWire);
+          if (!isSent) await unlessStalled(sending);
+          isWhole = true;
+        } catch (cause) {
+          throw signal.aborted || cause instanceof WarcError
+            ? cause
+            : new TypeError(`terminated: ${(cause as Error).message}`, { cause });
+        } finally {
+          finish(isWhole && isSent && framing !== "close" && staysOpen(http));
+        }
+      }
+      return {
+        status: http.status,
+        statusText: http.statusText ?? "",
+        headers: toHeaders(http.headers.rawLines()),
+        url: hop.url,
+        redirected: hop.redirected,
+        body: body(),
+        decode: options.undecoded ? undefined : (live) => decoded(live, http, isWire && isChunked),
+        async records(stored, truncated) {
+          const sentHead = toByteString(headBytes(sent.startLine, sent.lines));
+          const request = {
+            head: sentHead,
+            body: upload.share(),
+            dechunked: !isWire && sent.size === undefined,
+            truncated: isSent ? undefined : ("unspecified" as const),
+          };
+          const response = {
+            head: toByteString(http.headers.raw),
+            body: stored,
+            dechunked: !isWire && isChunked,
+            truncated,
+          };
+          sending.then(upload.release);
+          const records = exchangeRecords(
+            {
+              url: hop.url,
+              date,
+              address,
+              request,
+              response,
+              interim,
+              trailers: isChunked ? framing.trailers : "",
+              isWire,
+            },
+            options,
+          );
+          return fidelity === "decoded" ? records.with(1, await withDecodedBody(records[1], options)) : records;
+        },
+      };
+    } catch (error) {
+      finish(false);
+      sending.then(upload.release);
+      if (reused && error instanceof NoAnswer && IDEMPOTENT.test(hop.method))
+        return exchange(hop, signal, url, undefined);
+      throw error;
+    }
+  }
+
+  return async (hop, signal) => {
+    const url = new URL(hop.url);
+    url.username = url.password = "";
+    try {
+      if (!/^https?:$/.test(url.protocol))
+        throw new Error(`only http and https URLs can be archived, not ${url.protocol}`);
+      return await exchange(hop, signal, url, connector.reuse(url));
+    } catch (error) {
+      throw signal.aborted || error instanceof WarcError ? error : fetchFailure(error);
+    }
+  };
+}

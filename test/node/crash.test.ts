@@ -63,7 +63,7 @@ withSignals("a live writer's file is left alone, even while it is stopped, and c
   const directory = directoryWith();
   const path = join(directory, "one.warc.gz");
   const { child, done } = await startWriter(path, "a");
-  child.kill("SIGSTOP");
+  process.kill(child.pid, "SIGSTOP");
   await sleep(50);
   const before = readFileSync(`${path}.open`);
   await fails(createArchive(path), "locked");

@@ -11,6 +11,7 @@ await bundleForNode({
   index: "src/index.ts",
   node: "src/node/index.ts",
   wacz: "src/wacz/index.ts",
+  filters: "src/filters/index.ts",
   main: "src/cli/main.ts",
   "cli-worker": "src/cli/cli-worker.ts",
   "map-worker": "src/node/map-worker.ts",

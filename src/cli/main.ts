@@ -11,6 +11,7 @@ const COMMANDS: Record<string, [string, () => Promise<{ default: Command }>]> = 
   check: ["report damage and failed digests", () => import("./commands/check.ts")],
   repair: ["copy all that can be recovered, and list what cannot", () => import("./commands/repair.ts")],
   recompress: ["convert to per-record gzip, zstd or plain WARC", () => import("./commands/recompress.ts")],
+  filter: ["copy the captures that pass some rules", () => import("./commands/filter.ts")],
   stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
   wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
 };

@@ -4,10 +4,11 @@ import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import * as codec from "./codec.ts";
+import { filters } from "./filters.ts";
 import { inputs } from "./inputs.ts";
 import { settings } from "./measure.ts";
 
-const sections = { ...codec };
+const sections = { ...codec, filters };
 const USUAL = ["read", "browser", "write", "huge", "bundle"];
 
 const { values, positionals } = parseArgs({

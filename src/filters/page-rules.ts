@@ -1,0 +1,86 @@
+import { quote } from "../streams/errors.ts";
+import { payloadDigestOf } from "./capture.ts";
+import { fieldsAgree, fingerprintOf } from "./fingerprint.ts";
+import { RecentMap } from "./hashes.ts";
+import { regexTest } from "./match.ts";
+import { parseUrl } from "./normalize.ts";
+import { pageOf } from "./page.ts";
+import { checkCount, invalid, type Rule } from "./rule.ts";
+
+const PAGE_TYPES = /^text\/(html|plain)$|xhtml/;
+const MESSAGE_TYPES = /^text\/(html|plain)$|^(text|application)\/(.*\+)?(json|xml)$/;
+const REMEMBERED_PAGES = 50_000;
+/** Of pages with one wording but many different figures, the latest few are compared. */
+const KINDS_PER_WORDING = 8;
+
+const folded = (text: string) => text.toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'");
+
+/**
+ * Drops pages whose visible text holds one of the keywords, whatever the case and spacing, and later revisits of them.
+ * A regular expression (a `RegExp`, or text after `re:`) is tried on the page's source instead.
+ */
+export function blockText(...keywords: (string | RegExp)[]): Rule {
+  const tests = keywords.map((keyword) => {
+    const regex = regexTest(keyword);
+    const phrase = folded(`${keyword}`).trim();
+    if (!phrase || phrase === "re:") throw invalid("an empty keyword would match every page");
+    return (source: string, text: string) => (regex ? regex(source) : text.includes(phrase));
+  });
+  const reasons = new RecentMap<string>(REMEMBERED_PAGES);
+  return {
+    name: "block-text",
+    async checkCapture(capture) {
+      const digest = payloadDigestOf(capture.main);
+      const page = await pageOf(capture, MESSAGE_TYPES);
+      if (!page) return digest && capture.main.type === "revisit" ? reasons.get(digest) : undefined;
+      const text = folded(page.text);
+      const keyword = keywords.find((_, index) => tests[index](page.source, text));
+      const reason = keyword && `the page says ${quote(`${keyword}`)}`;
+      if (reason && digest) reasons.set(digest, reason);
+      return reason;
+    },
+  };
+}
+
+/** Near-identical pages. */
+interface Kind {
+  fields: Uint32Array;
+  firstUrl: string;
+  kept: number;
+}
+
+/**
+ * Keeps at most `limit` near-identical pages for each host: those that differ only in a few tokens, times or echoes of
+ * their own address. Only HTML and plain text are compared, and redirects never are.
+ */
+export function maxRepeats(limit: number): Rule {
+  checkCount("the limit", limit);
+  const byWording = new RecentMap<Kind[]>(REMEMBERED_PAGES);
+  const byDigest = new RecentMap<Kind>(REMEMBERED_PAGES);
+  const verdictOn = (kind: Kind) =>
+    kind.kept >= limit ? `more than ${limit} pages like ${kind.firstUrl}` : () => kind.kept++;
+  return {
+    name: "max-repeats",
+    async checkCapture(capture) {
+      const { main } = capture;
+      const url = parseUrl(main.url ?? "");
+      const status = main.http?.status ?? 200;
+      // What sets a redirect or a part apart is in its head.
+      if (!url || status === 206 || (status >= 300 && status < 400)) return undefined;
+      const digest = payloadDigestOf(main);
+      const page = await pageOf(capture, PAGE_TYPES);
+      if (!page) {
+        const kind = main.type === "revisit" ? byDigest.get(`${url.host} ${digest}`) : undefined;
+        return kind && verdictOn(kind);
+      }
+      const { wording, fields } = fingerprintOf(page, url);
+      const key = `${url.host} ${wording}`;
+      const kinds = byWording.get(key) ?? [];
+      const firstUrl = `${url.protocol}//${url.host}${url.pathname}${url.search}`;
+      const kind = kinds.find((other) => fieldsAgree(fields, other.fields)) ?? { fields, firstUrl, kept: 0 };
+      byWording.set(key, [kind, ...kinds.filter((other) => other !== kind)].slice(0, KINDS_PER_WORDING));
+      if (digest) byDigest.set(`${url.host} ${digest}`, kind);
+      return verdictOn(kind);
+    },
+  };
+}

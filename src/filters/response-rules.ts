@@ -1,0 +1,107 @@
+import { toTimestamp } from "../cdx/entry.ts";
+import { type DateInit, toDate } from "../cdx/lookup.ts";
+import type { WarcRecord } from "../record/record.ts";
+import { quote } from "../streams/errors.ts";
+import { contentTypeOf } from "./capture.ts";
+import { globTest } from "./match.ts";
+import { invalid, type Rule } from "./rule.ts";
+
+/** The items of some comma-separated lists, in lower case. */
+function itemsOf(lists: (string | number)[], form: RegExp, what: string): string[] {
+  const items = lists
+    .join()
+    .toLowerCase()
+    .split(",")
+    .map((item) => item.trim());
+  const odd = items.find((item) => !form.test(item));
+  if (odd !== undefined) throw invalid(`${quote(odd)} is not ${what}`);
+  return items;
+}
+
+/** Keeps captures with one of these statuses, such as `"2xx,403"`. A resource counts as 200, as it does in replay. */
+export function byStatus(...statuses: (string | number)[]): Rule {
+  const wanted = new Set(itemsOf(statuses, /^[1-9](\d\d|\dx|xx)$/, "a status such as 200 or 2xx"));
+  return {
+    name: "status",
+    checkCapture({ main }) {
+      const status = main.type === "resource" ? "200" : main.http?.status?.toString();
+      if (!status) return main.type === "revisit" ? undefined : "no status";
+      const spellings = [status, `${status.slice(0, 2)}x`, `${status[0]}xx`];
+      return spellings.some((spelling) => wanted.has(spelling)) ? undefined : `status ${status}`;
+    },
+  };
+}
+
+/** Keeps captures with one of these MIME types, such as `"text/html,image/*"`, and revisits that state none. */
+export function byMime(...types: string[]): Rule {
+  const tests = itemsOf(types, /^[\w.+*-]+\/[\w.+*-]+$/, "a MIME type such as text/html or image/*").map(globTest);
+  return {
+    name: "mime",
+    checkCapture({ main }) {
+      const type = contentTypeOf(main);
+      if (!type) return main.type === "revisit" ? undefined : "no MIME type";
+      return tests.some((matches) => matches(type)) ? undefined : `MIME type ${type}`;
+    },
+  };
+}
+
+const RECORD_TYPE = /^(response|resource|revisit|request|metadata|conversion|continuation|warcinfo)$/;
+
+/** Keeps captures whose main record has one of these types. A response still brings its request and metadata. */
+export function byType(...types: string[]): Rule {
+  const wanted = itemsOf(types, RECORD_TYPE, "a record type such as response, resource or revisit");
+  return {
+    name: "type",
+    checkCapture: ({ main }) => (wanted.includes(main.type) ? undefined : `a ${main.type} record`),
+  };
+}
+
+/** Bounds on a size in bytes. Both are inclusive. */
+export interface SizeRange {
+  /** Default: 0. */
+  min?: number;
+  /** Default: no limit. */
+  max?: number;
+}
+
+function bodySize(record: WarcRecord): number | undefined {
+  const isElsewhere = record.type === "revisit" || record.headers.has("warc-segment-number");
+  if (!isElsewhere) return record.payload.stored.size;
+  return record.http?.status === 304 ? undefined : record.http?.headers.integer("content-length");
+}
+
+/** Keeps captures by the size of their body as stored. A revisit or a segmented record goes by its `Content-Length`. */
+export function bySize({ min = 0, max = Infinity }: SizeRange): Rule {
+  if (!(min >= 0 && max >= min)) throw invalid(`no size is between ${min} and ${max}`);
+  return {
+    name: "size",
+    checkCapture({ main }) {
+      const size = bodySize(main);
+      return size === undefined || (size >= min && size <= max) ? undefined : `${size} bytes`;
+    },
+  };
+}
+
+/** Bounds on a time, to the second. Both are inclusive. */
+export interface DateRange {
+  /** The earliest time. */
+  from?: DateInit;
+  /** The latest time: `"2024"` reaches to the end of that year. */
+  to?: DateInit;
+}
+
+/** Keeps captures by their `WARC-Date`. */
+export function byDate({ from, to }: DateRange): Rule {
+  const [earliest, end] = [from, to].map((bound) => (bound === undefined ? "" : toTimestamp(toDate(bound))));
+  const latest = typeof to === "string" && /^[\d-]+$/.test(to) ? end.slice(0, to.replaceAll("-", "").length) : end;
+  const isLate = (timestamp: string) => timestamp.slice(0, latest.length) > latest;
+  if (isLate(earliest)) throw invalid(`no time is between ${from} and ${to}`);
+  return {
+    name: "date",
+    checkCapture({ main: { date } }) {
+      if (Number.isNaN(date.getTime())) return "no date";
+      const timestamp = toTimestamp(date);
+      return timestamp < earliest || isLate(timestamp) ? `captured at ${date.toISOString()}` : undefined;
+    },
+  };
+}

@@ -7,7 +7,7 @@ import { MONTH_NAME } from "./url-pattern.ts";
 
 export interface Fingerprint {
   /** The page's words, with a gap for each run of fields. */
-  wording: string;
+  wording: string[];
   /** Hashes of what stood in the gaps. */
   fields: Uint32Array;
 }
@@ -19,7 +19,7 @@ const MOST_FIELDS = 256;
 /** How many words from "not found" the name of the missing thing may be. */
 const NEAR = 8;
 
-const ECHO = "\0";
+const GAP = "\0";
 const WORD = /\0|[a-z\d](?:[\w.:/%+=@~-]*[a-z\d])?|[^\0-\xa0]+/gi;
 const CALENDAR = new RegExp(
   `^(?:${MONTH_NAME}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|[ap]m)$`,
@@ -41,7 +41,7 @@ function looksRandom(word: string): boolean {
 function isField(words: string[], at: number): boolean {
   const word = words[at];
   const [before = "", after = ""] = [words[at - 1], words[at + 1]];
-  if (word === ECHO || LABEL.test(before) || (before === "is" && LABEL.test(words[at - 2] ?? ""))) return true;
+  if (word === GAP || LABEL.test(before) || (before === "is" && LABEL.test(words[at - 2] ?? ""))) return true;
   if (!/\d/.test(word)) return CALENDAR.test(word) ? /\d/.test(before + after) : looksRandom(word);
   const isQuantity = /^\d{1,4}(?:\.\d+)?$/.test(word) || (word.length < 5 && !word.includes(":"));
   // A price or a page number is content, unless it is part of a time.
@@ -54,7 +54,7 @@ function markEchoes(text: string, { pathname, search }: URL): string {
   let marked = text;
   for (const echo of new Set(echoes)) {
     if (echo.length < 2) continue;
-    marked = marked.replaceAll(echo, (_, at, whole) => (/\w/.test(whole[at + echo.length] ?? "") ? echo : ECHO));
+    marked = marked.replaceAll(echo, (_, at, whole) => (/\w/.test(whole[at + echo.length] ?? "") ? echo : GAP));
   }
   return marked;
 }
@@ -67,7 +67,7 @@ function markMissing(words: string[], { pathname, search }: URL): void {
   for (let at = 0; at < words.length; at++) {
     if (!MISSING.test(words[at]) || !isNegated(at)) continue;
     for (let near = Math.max(at - NEAR, 0); near <= at + NEAR && near < words.length; near++)
-      if (asked.has(words[near].toLowerCase())) words[near] = ECHO;
+      if (asked.has(words[near].toLowerCase())) words[near] = GAP;
   }
 }
 
@@ -80,17 +80,27 @@ export function fingerprintOf({ text, embedded, scripts }: Page, url: URL): Fing
     if (fields.length >= MOST_FIELDS || !isField(words, at)) wording.push(words[at]);
     else {
       fields.push(hash64(words[at])[0]);
-      if (wording.at(-1) !== ECHO) wording.push(ECHO);
+      if (wording.at(-1) !== GAP) wording.push(GAP);
     }
   }
   // A gallery's content is its picture, and that of a page which scripts build is in the scripts.
   const shown = embedded.filter((address) => !/captcha|challenge/i.test(address)).map((one) => one.split("?", 1)[0]);
-  const unseen = [...shown, ...(scripts.match(PROSE_IN_SCRIPT) ?? [])];
-  return { wording: `${wording.join(" ")}\n${unseen.join(" ")}`, fields: Uint32Array.from(fields) };
+  wording.push("\n", [...shown, ...(scripts.match(PROSE_IN_SCRIPT) ?? [])].join(" "));
+  return { wording, fields: Uint32Array.from(fields) };
 }
 
 /** Whether two pages with the same wording differ in few enough fields. */
 export function fieldsAgree(first: Uint32Array, second: Uint32Array): boolean {
   const missing = (from: Uint32Array, other: Uint32Array) => from.filter((field) => !other.includes(field)).length;
   return missing(first, second) <= DIFFERING_FIELDS && missing(second, first) <= DIFFERING_FIELDS;
+}
+
+/** A random token can happen to look like a word: whether `wording` is `known` with one word in or beside a gap. */
+export function fillsGap(wording: string[], known: string[]): boolean {
+  const surplus = wording.length - known.length;
+  if (surplus < 0 || surplus > 2) return false;
+  const at = known.findIndex((word, index) => word !== wording[index]);
+  if (at < 0 || (known[at] !== GAP && known[at - 1] !== GAP)) return false;
+  const blanked = wording.with(at, GAP).filter((word, index, all) => word !== GAP || all[index - 1] !== GAP);
+  return blanked.length === known.length && blanked.every((word, index) => word === known[index]);
 }

@@ -48,6 +48,8 @@ function canMerge(group: Group, into: Group): boolean {
 /** Sorts records into captures as they come. */
 class Grouper {
   readonly #byId = new RecentMap<Group>(REMEMBERED_IDS);
+  /** By the IDs that they link to, of records yet to come. */
+  readonly #awaiting = new RecentMap<Group>(REMEMBERED_IDS);
   /** Segments may be any distance apart. */
   readonly #segmented = new Map<string, Group>();
   #previous?: { record: WarcRecord; group: Group };
@@ -61,7 +63,13 @@ class Grouper {
 
     const links = linksOf(record);
     const origin = headers.get("warc-segment-origin-id") ?? id;
-    const related = [this.#segmented.get(origin), ...[id, ...links].map((key) => this.#byId.get(key))];
+    // When an input comes twice, so do its IDs, and the second copy of a capture is no part of the first.
+    const firstCopy = this.#byId.get(id);
+    const unlessCopy = (found?: Group) =>
+      found && firstCopy && current(found) === current(firstCopy) ? undefined : found;
+    const linked = links.map((link) => unlessCopy(this.#byId.get(link)));
+    const awaiting = [id, ...links].map((key) => unlessCopy(this.#awaiting.get(key)));
+    const related = [this.#segmented.get(origin), ...linked, ...awaiting];
     const strays = new Set<number>();
     for (const found of [...related, this.#neighbourOf(record, links)]) {
       const other = found && current(found);
@@ -77,7 +85,7 @@ class Grouper {
 
     if (strays.size) group.strays = [...strays];
     if (id) this.#byId.set(id, group);
-    for (const link of links) if (!this.#byId.get(link)) this.#byId.set(link, group);
+    for (const [index, link] of links.entries()) if (!linked[index]) this.#awaiting.set(link, group);
     if (headers.has("warc-segment-number")) this.#segmented.set(origin, group);
     if (headers.has("warc-segment-total-length")) this.#segmented.delete(origin);
     this.#previous = { record, group };

@@ -49,9 +49,10 @@ function byName(first: string, second: string): number {
 export function partsOf(url: string, parsed = parseUrl(url)): UrlParts {
   if (!parsed?.host) return { site: url.split("#", 1)[0], path: "", parameters: [] };
   const { protocol, host, pathname, search } = parsed;
+  const path = tidyEscapes(pathname);
   return {
     site: `${protocol}//${host}`,
-    path: tidyEscapes(pathname).replace(SESSION_IN_PATH, ""),
+    path: path.includes(";") || path.includes("(") ? path.replace(SESSION_IN_PATH, "") : path,
     parameters: search ? tidyEscapes(search.slice(1)).split("&").filter(matters).sort(byName) : [],
   };
 }

@@ -1,7 +1,8 @@
 import { quote } from "../streams/errors.ts";
 import { payloadDigestOf } from "./capture.ts";
-import { fieldsAgree, fingerprintOf } from "./fingerprint.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import { RecentMap } from "./hashes.ts";
+import { type Kind, Kinds, REMEMBERED_PAGES } from "./kinds.ts";
 import { regexTest } from "./match.ts";
 import { parseUrl } from "./normalize.ts";
 import { pageOf } from "./page.ts";
@@ -9,9 +10,6 @@ import { checkCount, invalid, type Rule } from "./rule.ts";
 
 const PAGE_TYPES = /^text\/(html|plain)$|xhtml/;
 const MESSAGE_TYPES = /^text\/(html|plain)$|^(text|application)\/(.*\+)?(json|xml)$/;
-const REMEMBERED_PAGES = 50_000;
-/** Of pages with one wording but many different figures, the latest few are compared. */
-const KINDS_PER_WORDING = 8;
 
 const folded = (text: string) => text.toLowerCase().replace(/\s+/g, " ").replaceAll("’", "'");
 
@@ -42,20 +40,13 @@ export function blockText(...keywords: (string | RegExp)[]): Rule {
   };
 }
 
-/** Near-identical pages. */
-interface Kind {
-  fields: Uint32Array;
-  firstUrl: string;
-  kept: number;
-}
-
 /**
  * Keeps at most `limit` near-identical pages for each host: those that differ only in a few tokens, times or echoes of
  * their own address. Only HTML and plain text are compared, and redirects never are.
  */
 export function maxRepeats(limit: number): Rule {
   checkCount("the limit", limit);
-  const byWording = new RecentMap<Kind[]>(REMEMBERED_PAGES);
+  const kinds = new Kinds();
   const byDigest = new RecentMap<Kind>(REMEMBERED_PAGES);
   const verdictOn = (kind: Kind) =>
     kind.kept >= limit ? `more than ${limit} pages like ${kind.firstUrl}` : () => kind.kept++;
@@ -73,12 +64,7 @@ export function maxRepeats(limit: number): Rule {
         const kind = main.type === "revisit" ? byDigest.get(`${url.host} ${digest}`) : undefined;
         return kind && verdictOn(kind);
       }
-      const { wording, fields } = fingerprintOf(page, url);
-      const key = `${url.host} ${wording}`;
-      const kinds = byWording.get(key) ?? [];
-      const firstUrl = `${url.protocol}//${url.host}${url.pathname}${url.search}`;
-      const kind = kinds.find((other) => fieldsAgree(fields, other.fields)) ?? { fields, firstUrl, kept: 0 };
-      byWording.set(key, [kind, ...kinds.filter((other) => other !== kind)].slice(0, KINDS_PER_WORDING));
+      const kind = kinds.of(fingerprintOf(page, url), url);
       if (digest) byDigest.set(`${url.host} ${digest}`, kind);
       return verdictOn(kind);
     },

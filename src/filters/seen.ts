@@ -15,14 +15,22 @@ export interface SeenStore {
 /** A store in memory that keeps a 64-bit hash of each URL, in 16 to 32 bytes. */
 export function memoryStore(): SeenStore {
   const counts = new HashCounts();
-  return { has: (key) => counts.get(hash64(key)) > 0, add: (key) => counts.increase(hash64(key)) };
+  // A key is added right after it is asked about.
+  let lastKey = "";
+  let lastHash = hash64(lastKey);
+  function hashed(key: string) {
+    if (key !== lastKey) lastHash = hash64(key);
+    lastKey = key;
+    return lastHash;
+  }
+  return { has: (key) => counts.get(hashed(key)) > 0, add: (key) => counts.increase(hashed(key)) };
 }
 
 /** The part of a Keyv instance that `keyvStore` uses. */
 export interface KeyvLike {
   /** Gives undefined for a key that is not there. */
   get(key: string): Promise<unknown>;
-  /** Gives false if the value could not be stored. */
+  /** Stores a value. */
   set(key: string, value: number): Promise<unknown>;
 }
 
@@ -30,11 +38,13 @@ export interface KeyvLike {
 export function keyvStore(keyv: KeyvLike): SeenStore {
   // Some back ends take only short keys.
   const shortened = (key: string) => toHex(hashOf("sha256", utf8(key)));
+  const has = async (key: string) => (await keyv.get(shortened(key))) !== undefined;
   return {
-    has: async (key) => (await keyv.get(shortened(key))) !== undefined,
+    has,
     async add(key) {
+      await keyv.set(shortened(key), 1);
       // Keyv only emits its back end's errors, and every URL would then pass for new.
-      if ((await keyv.set(shortened(key), 1)) === false)
+      if (!(await has(key)))
         throw new WarcError("source-failed", 'the Keyv store did not take a seen URL; its "error" event says why');
     },
   };

@@ -28,9 +28,13 @@ const KINDS: [source: string, placeholder?: string][] = [
 const VARIABLE = new RegExp(KINDS.map(([source]) => `(${source})`).join("|"), "gi");
 
 function generalize(text: string): string {
-  if (!/\d/.test(text)) return text;
+  const firstDigit = text.search(/\d/);
+  if (firstDigit < 0) return text;
   let pattern = "";
   let done = 0;
+  // Only a month's name can start in the segment before the first digit's.
+  const before = text.lastIndexOf("/", firstDigit);
+  VARIABLE.lastIndex = Math.max(before - "september".length, 0);
   for (let match = VARIABLE.exec(text); match; match = VARIABLE.exec(text)) {
     pattern += text.slice(done, match.index) + (KINDS[match.indexOf(match[0], 1) - 1][1] ?? match[0]);
     done = VARIABLE.lastIndex;

@@ -50,10 +50,12 @@ export const FAMILIAR = {
     ),
   "time and wait": ({ date, random, base62 }) =>
     page("Slow down", `<p>Blocked at ${date.toUTCString()}. Try again in ${random(90)} seconds.<p>Token ${base62(12)}`),
+  "bare short token": ({ random }) =>
+    page("Blocked", `<p>Quote ${(36 ** 5 + random(35 * 36 ** 5)).toString(36)} when you write to us.</p>`),
   "soft 404": ({ path }) => page("Oops", `<nav>Home News Shop</nav><p>The page ${path} was not found.</p>`),
 };
 
-/** Written once the rule was finished, and never used to change it. */
+/** Written after the rule, and never used to tune it. */
 export const HELD_OUT = {
   "content network": ({ base62, date }) =>
     page(

@@ -11,14 +11,15 @@ const BATCH = 100_000;
 interface Clue {
   /** Gives equal keys for a reference and for the captures that fit it, and nothing if a part is missing. */
   key(named: { id?: string; url: string; timestamp?: string; digest?: string }): string | undefined;
+  /** Whether a reference is looked up in this way. Default: yes. */
+  suits?(reference: Revisit["reference"]): boolean;
   /** Whether only a capture with a payload of its own can fit. */
   needsPayload?: boolean;
   /** Chooses among those that fit. Without it, any one will do. */
   choose?(fitting: Stored[], revisit: Revisit): Stored[];
 }
 
-function lastBefore(fitting: Stored[], { facts, reference }: Revisit): Stored[] {
-  if (reference.id || reference.digest || reference.timestamp) return [];
+function lastBefore(fitting: Stored[], { facts }: Revisit): Stored[] {
   const earlier = fitting.filter((one) => one.facts.status === 200 && one.facts.timestamp <= facts.timestamp);
   const latest = earlier.reduce((most, one) => Math.max(most, Number(one.facts.timestamp)), 0);
   return earlier.filter((one) => Number(one.facts.timestamp) === latest);
@@ -35,14 +36,14 @@ const CLUES: Clue[] = [
   },
   { key: ({ url, digest }) => digest && `${url} ${digest}`, needsPayload: true },
   { key: ({ digest }) => digest, needsPayload: true },
-  { key: ({ url }) => url, choose: lastBefore },
+  { key: ({ url }) => url, suits: ({ id, digest, timestamp }) => !id && !digest && !timestamp, choose: lastBefore },
 ];
 
 /** The captures that these revisits refer to. */
 async function originalsOf(revisits: Revisit[], ledger: Ledger): Promise<Stored[]> {
-  const found = CLUES.map(
-    ({ key }) => new Map(revisits.map(({ reference }): [string | undefined, Stored[]] => [key(reference), []])),
-  );
+  const wanted = ({ key, suits }: Clue, { reference }: Revisit) =>
+    suits?.(reference) === false ? undefined : key(reference);
+  const found = CLUES.map((clue) => new Map(revisits.map((revisit) => [wanted(clue, revisit), [] as Stored[]])));
   for await (const entry of ledger) {
     if (!entry.facts) continue;
     const named = { id: entry.id, ...entry.facts };
@@ -55,9 +56,9 @@ async function originalsOf(revisits: Revisit[], ledger: Ledger): Promise<Stored[
     }
   }
   return revisits.flatMap((revisit) => {
-    for (const [index, { key, choose }] of CLUES.entries()) {
-      const others = (found[index].get(key(revisit.reference)) ?? []).filter((one) => one.capture !== revisit.capture);
-      const chosen = choose ? choose(others, revisit) : others;
+    for (const [index, clue] of CLUES.entries()) {
+      const others = (found[index].get(wanted(clue, revisit)) ?? []).filter((one) => one.capture !== revisit.capture);
+      const chosen = clue.choose?.(others, revisit) ?? others;
       if (chosen.length) return chosen;
     }
     return [];

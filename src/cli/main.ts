@@ -14,6 +14,7 @@ const COMMANDS: Record<string, [string, () => Promise<{ default: Command }>]> = 
   dedupe: ["turn repeated payloads into revisits", () => import("./commands/dedupe.ts")],
   prune: ["delete old captures, or those of given URLs", () => import("./commands/prune.ts")],
   recompress: ["convert to per-record gzip, zstd or plain WARC", () => import("./commands/recompress.ts")],
+  filter: ["copy the captures that pass some rules", () => import("./commands/filter.ts")],
   stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
   wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
 };

@@ -39,6 +39,7 @@ const targets: Record<string, () => Promise<string>> = {
   chromium: () => runInBrowser("chromium", filesIn("portable"), site),
   firefox: () => runInBrowser("firefox-esr", filesIn("portable"), site),
   system: () => runIn(NODE_WITH_TSX, filesIn("system")),
+  spark: () => runIn(NODE_WITH_TSX, filesIn("spark")),
   samples: () => runIn(NODE_WITH_TSX, filesIn("samples")),
 };
 

@@ -47,7 +47,7 @@ export function toDate(given: DateInit): Date {
 }
 
 /** The timestamp's digits, as far as `given` states them. */
-function statedDigits(given: DateInit): string {
+export function statedDigits(given: DateInit): string {
   const digits = toTimestamp(toDate(given));
   return typeof given === "string" && /^[\d-]+$/.test(given)
     ? digits.slice(0, given.replaceAll("-", "").length)

@@ -1,5 +1,5 @@
 import { toTimestamp } from "../cdx/entry.ts";
-import { type DateInit, toDate } from "../cdx/lookup.ts";
+import { type DateInit, statedDigits } from "../cdx/lookup.ts";
 import type { WarcRecord } from "../record/record.ts";
 import { quote } from "../streams/errors.ts";
 import { contentTypeOf } from "./capture.ts";
@@ -92,10 +92,9 @@ export interface DateRange {
 
 /** Keeps captures by their `WARC-Date`. */
 export function byDate({ from, to }: DateRange): Rule {
-  const [earliest, end] = [from, to].map((bound) => (bound === undefined ? "" : toTimestamp(toDate(bound))));
-  const latest = typeof to === "string" && /^[\d-]+$/.test(to) ? end.slice(0, to.replaceAll("-", "").length) : end;
+  const [earliest, latest] = [from, to].map((bound) => (bound === undefined ? "" : statedDigits(bound)));
   const isLate = (timestamp: string) => timestamp.slice(0, latest.length) > latest;
-  if (isLate(earliest)) throw invalid(`no time is between ${from} and ${to}`);
+  if (isLate(earliest.padEnd(latest.length, "0"))) throw invalid(`no time is between ${from} and ${to}`);
   return {
     name: "date",
     checkCapture({ main: { date } }) {

@@ -150,7 +150,7 @@ withSignals("a write that does not fit is rejected, and leaves a valid archive",
   const directory = directoryWith();
   const limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 400; exec "$@"', "sh", ...WRITER];
   const { err, lines } = await start([...limited, join(directory, "one.warc.gz"), "a", "60"]).done;
-  assert.match(err, /^(write EFBIG\n)+close EFBIG\n$/);
+  assert.match(err, /^(write .*too large.*\n)+close .*too large.*\n$/);
   await assertSound(directory, lines);
   assert.is((await recordsIn(directory)).length, lines.length * 2);
 });

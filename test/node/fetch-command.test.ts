@@ -61,7 +61,7 @@ test("faults are retried, Retry-After is honoured, and each URL that failed is n
     [1, ["/broken", "/broken", "/busy", "/busy", "/missing"], true],
   );
   assert.equal(err.match(/^failed: \S+/gm).sort(), [`failed: ${server.origin}/broken:`, `failed: ${dead}:`].sort());
-  assert.match(err, "2 URLs archived in ., 2 failed");
+  assert.match(err, "2 URLs fetched into ., 2 failed");
 });
 
 test("requests keep to the concurrency and the delay, and carry headers that are not stored", async () => {
@@ -84,6 +84,22 @@ test("requests keep to the concurrency and the delay, and carry headers that are
   assert.equal([seen.times[8] - seen.times[6] > 400, (await responsesIn(directory)).length], [true, 9]);
 });
 
+test("rules drop URLs before they are fetched, and captures after", async () => {
+  const server = await startRawServer((path) =>
+    ok(path === "/blocked" ? "Access denied" : "fine", "Content-Type: text/html\r\n"),
+  );
+  const directory = directoryWith();
+  const urls = ["/a", "/a?utm_source=x", "/b.css", "/blocked"].map((path) => server.origin + path);
+  const args = ["fetch", ...urls, "--unique-urls", "--drop-static", "--block-text", "access denied"];
+  assert.equal([(await warcStreams(directory, [...args, "--dry-run"])).lines.length, server.requests], [2, []]);
+  const { code, lines } = await warcStreams(directory, [...args, "--report", "-o", "."]);
+  server.close();
+  assert.equal(
+    [code, lines.length, pathsOf(server).sort(), (await recordsIn(directory)).map(nameOf)],
+    [0, 3, ["/a", "/blocked"], ["a", "a"]],
+  );
+});
+
 test("Ctrl-C closes the archive, and --resume fetches only what is missing", async () => {
   let stalls = true;
   const server = await startRawServer((path) => {
@@ -94,7 +110,7 @@ test("Ctrl-C closes the archive, and --resume fetches only what is missing", asy
   const args = ["fetch", ...["/moved", "/stall", "/later"].map((path) => server.origin + path), "-o", ".", "-c", "1"];
   const { child, done } = start([...COMMAND, ...args], { cwd: directory });
   while (server.requests.length < 3) await sleep(10);
-  child.kill("SIGINT");
+  process.kill(child.pid, "SIGINT");
   assert.equal([(await done).code, warcsIn(directory)[0].endsWith(".gz")], [130, true]);
   assert.equal(
     (await responsesIn(directory)).map((one) => `${nameOf(one)} ${one.headers.has("warc-truncated")}`),

@@ -23,10 +23,10 @@ async function writeOn() {
       ]);
       writeSync(1, `${url}\n`);
     } catch (error) {
-      writeSync(2, `write ${error.code}\n`);
+      writeSync(2, `write ${error.message}\n`);
     }
   }
 }
 
 await Promise.all([writeOn(), writeOn(), writeOn()]);
-await archive.close().catch((error) => writeSync(2, `close ${error.code}\n`));
+await archive.close().catch((error) => writeSync(2, `close ${error.message}\n`));

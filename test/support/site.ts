@@ -13,7 +13,8 @@ function serveFile(file, url: URL, request, response) {
   const { bytes, version } = file;
   const range = /bytes=(\d+)-(\d*)/.exec(request.headers.range ?? "");
   file.requests++;
-  if (!range || url.searchParams.has("no-ranges")) return response.writeHead(200, { etag: `"${version}"` }).end(bytes);
+  if (!range || url.searchParams.has("no-ranges"))
+    return response.writeHead(200, { etag: `"${version}"`, "content-length": bytes.length }).end(bytes);
   const start = Number(range[1]);
   const end = Math.min(range[2] ? Number(range[2]) + 1 : Infinity, bytes.length);
   if (start >= end) return response.writeHead(416, { "content-range": `bytes */${bytes.length}` }).end();

@@ -11,6 +11,8 @@ import { ignore, iterateStream } from "../../streams/iterate.ts";
 import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
 import { type Attempt, crawl, parseRetryAfter } from "../crawl.ts";
 import { ARCHIVE_FLAGS, archiveOptions, parseHeaders } from "../fetch-flags.ts";
+import { fetchRules } from "../fetch-rules.ts";
+import { RULE_FLAGS } from "../rule-flags.ts";
 import { formatBytes, plural, say, startProgress } from "../terminal.ts";
 import { parseDuration } from "../units.ts";
 import { gatherUrls } from "../url-list.ts";
@@ -70,10 +72,12 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
     resume: { help: "leave out URLs that the output already has" },
     header: { short: "H", value: "'NAME: VALUE'", multiple: true, help: "a header for every request" },
     ...ARCHIVE_FLAGS,
+    ...RULE_FLAGS,
+    "dry-run": { help: "print the URLs that the rules drop, and fetch nothing" },
   },
   examples: ["https://example.com/ -o example.warc.gz", "-i urls.txt -o archives/ --delay 1s --dedupe --resume"],
   async run(operands, values) {
-    const output = required(values.output, "-o DIR_OR_FILE");
+    const output = values["dry-run"] ? "" : required(values.output, "-o DIR_OR_FILE");
     if (output === "-" || /\.(wacz|arc|gz|zst)$/.test(output.replace(/\.warc\.\w+$/, ""))) {
       throw new UsageError("the output is a directory, or a file whose name ends in .warc.gz, .warc.zst or .warc");
     }
@@ -83,11 +87,22 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       retries: wholeNumber("--retries", values.retries) ?? 2,
     };
     const headers = parseHeaders(values.header);
-    const listed = await gatherUrls(operands, values.input);
-    required(listed[0], "a URL, or -i LIST,");
+    const rules = await fetchRules(values);
+    const given = await gatherUrls(operands, values.input);
+    required(given[0], "a URL, or -i LIST,");
+    const listed: string[] = [];
+    for (const url of given) if (await rules.acceptUrl(url)) listed.push(url);
+    if (values["dry-run"]) {
+      say(`${plural(listed.length, "URL")} would be fetched, and ${rules.dropped.before} dropped`);
+      return 0;
+    }
     const resumes = values.resume && (existsSync(output) || existsSync(output + OPEN));
 
-    const archive = await createArchive(output, { ...archiveOptions(values), undecoded: true }).catch((error) => {
+    const archive = await createArchive(output, {
+      ...archiveOptions(values),
+      accept: rules.acceptCapture,
+      undecoded: true,
+    }).catch((error) => {
       throw error instanceof WarcError && error.code.startsWith("invalid-") ? new UsageError(error.message) : error;
     });
     for (const { filename, cut } of archive.recovered)
@@ -132,12 +147,16 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     }
     const left = listed.length - total.fetched - total.failed - total.had;
-    const others = Object.entries({ failed: total.failed, "already there": total.had, "not fetched": left }).filter(
-      ([, count]) => count,
-    );
+    const others = Object.entries({
+      failed: total.failed,
+      "already there": total.had,
+      "not fetched": left,
+      "dropped before fetching": rules.dropped.before,
+      "captures dropped": rules.dropped.after,
+    }).filter(([, count]) => count);
     say(
       [
-        `${plural(total.fetched, "URL")} archived in ${output}`,
+        `${plural(total.fetched, "URL")} fetched into ${output}`,
         ...others.map(([what, count]) => `${count} ${what}`),
       ].join(", "),
     );

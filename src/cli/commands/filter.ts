@@ -18,7 +18,8 @@ import {
   print,
   writeOutput,
 } from "../output.ts";
-import { dropLine, filterFrom, RULE_FLAGS } from "../rule-flags.ts";
+import { RULE_FLAGS } from "../rule-flags.ts";
+import { dropLine, filterFrom } from "../rules.ts";
 import { plural, say } from "../terminal.ts";
 
 /** Inputs are read twice, so one that is not a file of known size is kept in a spool. */

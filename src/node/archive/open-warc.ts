@@ -2,6 +2,7 @@ import { closeSync, fsyncSync, openSync, renameSync, rmSync, truncateSync, write
 import { dirname } from "node:path";
 import { sortBatches } from "../../cdx/sort.ts";
 import { MiB, utf8 } from "../../platform/bytes.ts";
+import { ignore } from "../../streams/iterate.ts";
 import { encodeLines, joinLines, lineBatches } from "../../streams/lines.ts";
 import { indexPathOf, OPEN } from "../archive-files.ts";
 import { syncAndClose, writeFully } from "../create-file.ts";
@@ -87,9 +88,7 @@ export class OpenWarc {
       rmSync(indexPathOf(this.path), { force: true });
       if (this.size) {
         // An index can always be built again, so a disk too full for it must not keep the archive open.
-        await writeIndex(this.path, lineBatches((await openFile(journal)).chunks(0))).catch((error) => {
-          if (!["ENOSPC", "EDQUOT", "EFBIG", "spool"].includes(error.code)) throw error;
-        });
+        await writeIndex(this.path, lineBatches((await openFile(journal)).chunks(0))).catch(ignore);
         renameSync(this.path + OPEN, this.path);
       } else rmSync(this.path + OPEN);
       rmSync(journal);

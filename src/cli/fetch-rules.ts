@@ -1,0 +1,37 @@
+import type { Drop } from "../filters/index.ts";
+import type { WarcRecord } from "../record/record.ts";
+import { sentUrl } from "../replay/match.ts";
+import type { Values } from "./command.ts";
+import { print } from "./output.ts";
+import { RULE_FLAGS } from "./rule-flags.ts";
+
+/** The rules of `fetch`: they are asked about each URL before it is fetched, and about each capture after. */
+export async function fetchRules(values: Values<typeof RULE_FLAGS>) {
+  // The rules take longer to load than all the rest of the command.
+  const rules = Object.keys(RULE_FLAGS).some((name) => name in values) ? await import("./rules.ts") : undefined;
+  const filter = rules?.filterFrom(values);
+  /** URLs that the rules have counted, so that a capture or a retry of one is not counted again. */
+  const counted = new Set<string>();
+  const dropped = { before: 0, after: 0 };
+
+  async function passes(url: string, when: keyof typeof dropped, drop: Drop | undefined): Promise<boolean> {
+    if (!drop) counted.add(url);
+    else dropped[when]++;
+    if (drop && (values.report || values["dry-run"])) await print(`${rules?.dropLine(drop)}\n`);
+    return !drop;
+  }
+
+  return {
+    dropped,
+    async acceptUrl(url: string): Promise<boolean> {
+      return !filter || passes(sentUrl(url), "before", await filter.checkUrl(url));
+    },
+    async acceptCapture(records: WarcRecord[]): Promise<boolean> {
+      const url = sentUrl(records[0].url ?? "");
+      return (
+        !filter ||
+        passes(url, "after", await filter.checkCapture(records, { checkedUrl: counted.has(url) ? url : undefined }))
+      );
+    },
+  };
+}

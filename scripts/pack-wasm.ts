@@ -18,10 +18,11 @@ export async function packWasm(outdirs: string[]): Promise<void> {
       import wasm from "./${module}_bg.wasm";
       export * from "./${module}.js";
       export const load = () => init(${argument});`;
+    const typesForDeno = `// @ts-self-types="./${name}-wasm.generated.d.ts"\n`;
     for (const outdir of outdirs) {
       await build({
         stdin: { resolveDir: "node_modules", contents },
-        banner: { js: `/*! ${credit}, under the Apache License 2.0 */` },
+        banner: { js: `${outdir.startsWith("src") ? typesForDeno : ""}/*! ${credit}, under the Apache License 2.0 */` },
         // Bundlers would take the unused default location for an asset.
         define: { "import.meta.url": '""' },
         loader: { ".wasm": "binary" },

@@ -27,7 +27,12 @@ export interface ReadOptions extends ParseOptions {
    * Reads only the records that start from `start` up to, but not at, `end`. The source must be seekable, with one
    * gzip member for each record. Any partition of a file gives each record exactly once.
    */
-  range?: { start?: number; end?: number };
+  range?: {
+    /** Default: 0. */
+    start?: number;
+    /** Default: the end of the file. */
+    end?: number;
+  };
 }
 
 /** Records to loop over with `for await`, or to pipe. Either can be done once. */

@@ -52,7 +52,10 @@ const STALL_MS = 20;
 export async function unlessStalled<Value>(promise: Promise<Value>): Promise<Value | undefined> {
   let timer: Parameters<typeof clearTimeout>[0] | number;
   try {
-    return await Promise.race([promise, new Promise<undefined>((resolve) => (timer = setTimeout(resolve, STALL_MS)))]);
+    return await Promise.race([
+      promise,
+      new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), STALL_MS))),
+    ]);
   } finally {
     clearTimeout(timer);
   }

@@ -7,12 +7,13 @@ const PAGE_SCRIPT = `
   import { unpackPages } from "./test/bench/jobs/pages.js";
   import { work } from "./test/bench/jobs/work.js";
   import { work as warcio } from "./test/bench/jobs/work-warcio.js";
-  globalThis.run = async ([job, how]) => {
+  globalThis.run = async ([job, how, extra]) => {
     const [file] = document.querySelector("input").files;
-    const pages = job === "write" && unpackPages(new Uint8Array(await file.arrayBuffer()));
-    const source = pages || (how === "stages" || how === "warcio" ? file.stream() : file);
+    const slice = (offset, length) => file.slice(offset, offset + length).stream();
+    const given = job === "write" ? unpackPages(new Uint8Array(await file.arrayBuffer())) : job === "capture" && extra;
+    const source = given || (how === "function" ? file : job === "lookup" ? slice : file.stream());
     const start = performance.now();
-    const total = await (how === "warcio" ? warcio[job](source, WARCSerializer) : work[job](source, how));
+    const total = await (how === "warcio" ? warcio[job](source, extra ?? WARCSerializer) : work[job](source, how, extra));
     return { ...total, seconds: (performance.now() - start) / 1000 };
   };`;
 
@@ -33,11 +34,11 @@ export async function openBenchPage() {
   );
   const browser = await launchChromium();
   return {
-    async run(job: string, how: string, path: string) {
+    async run(job: string, how: string, path: string, extra?: unknown) {
       const page = await browser.newPage();
       await page.goto(`${site.origin}/bench`);
       await page.setInputFiles("input", path);
-      const result = await page.evaluate(`run(${JSON.stringify([job, how])})`);
+      const result = await page.evaluate(`run(${JSON.stringify([job, how, extra])})`);
       await page.close();
       return result;
     },

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
-import { createRecord, readWarc, WarcWriter } from "../../src/index.ts";
+import { createRecord, dechunk, readWarc, recordsToHttp, WarcWriter } from "../../src/index.ts";
 import { createFile, openFile } from "../../src/node/index.ts";
 import { htmlFilesIn, MANUALS, recordWithWget } from "../support/wget.ts";
 
@@ -89,16 +89,27 @@ export const inputs = {
     }),
 };
 
-/** The responses of an archive, in the form that the write jobs load. */
-export async function packPages(path: string) {
+/** The responses of an archive, up to about `limit` bytes, in the form that the write jobs and the server load. */
+export async function packPages(path: string, limit = Infinity) {
   const pages = [];
   const bodies = [];
-  for await (const { url, http, encodedBody } of readWarc(await openFile(path), {
-    filter: ({ type }) => type === "response",
-  })) {
-    bodies.push(await encodedBody.bytes({ maxSize: Infinity }));
-    pages.push({ url, headers: Object.fromEntries(http?.headers ?? []), size: bodies.at(-1).length });
+  let size = 0;
+  const stream = readWarc(await openFile(path), { filter: ({ type }) => type === "response" });
+  for await (const { url, http, body } of stream.pipeThrough(recordsToHttp()).pipeThrough(dechunk())) {
+    const headers = [...(http?.headers ?? [])].filter(([name]) => !/^transfer-encoding$/i.test(name));
+    bodies.push(await body.bytes({ maxSize: Infinity }));
+    pages.push({ url, headers: Object.fromEntries(headers), size: bodies.at(-1).length });
+    size += bodies.at(-1).length + 1000;
+    if (size > limit) break;
   }
   await writeFile(`${CACHE}/pages.packed`, [`${JSON.stringify(pages)}\n`, ...bodies]);
   return `${CACHE}/pages.packed`;
+}
+
+/** The places of some responses, spread over the file. */
+export async function placesIn(path: string, count: number) {
+  const places = [];
+  for await (const { offset, length } of readWarc(await openFile(path), { filter: ({ type }) => type === "response" }))
+    places.push([offset, length]);
+  return Array.from({ length: Math.min(count, places.length) }, (_, index) => places[(index * 7919) % places.length]);
 }

@@ -3,12 +3,16 @@ import { execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import * as capture from "./capture.ts";
 import * as codec from "./codec.ts";
 import { filters } from "./filters.ts";
+import * as indexes from "./indexes.ts";
 import { inputs } from "./inputs.ts";
 import { settings } from "./measure.ts";
+import * as scaling from "./scaling.ts";
+import { table } from "./table.ts";
 
-const sections = { ...codec, filters };
+const sections = { ...codec, ...indexes, ...capture, ...scaling, filters, table };
 const USUAL = ["read", "browser", "write", "huge", "bundle"];
 
 const { values, positionals } = parseArgs({
@@ -26,4 +30,4 @@ const path = file ?? (await inputs.pages());
 console.log(
   `${cpus().length} cores (${cpus()[0].model}), Node ${process.version}\n\n| Job | Measured | Target |\n|---|---|---|`,
 );
-for (const name of named.length ? named : USUAL) await sections[name](path);
+for (const name of named.length ? named : file ? USUAL.slice(0, 3) : USUAL) await sections[name](path);

@@ -1,11 +1,11 @@
-// ours.js JOB HOW FILE
+// ours.js JOB HOW FILE [JSON]
 import { readFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { openFile } from "warc-streams/node";
 import { unpackPages } from "./pages.js";
 import { work } from "./work.js";
 
-const [job, how, path] = process.argv.slice(2);
+const [job, how, path, json = "null"] = process.argv.slice(2);
 
 /** Node 20's own adapters read in small steps, or without bound. */
 async function fileStream() {
@@ -19,6 +19,8 @@ async function fileStream() {
   });
 }
 
-const source =
-  job === "write" ? unpackPages(readFileSync(path)) : await (how === "stages" ? fileStream() : openFile(path));
-console.log(JSON.stringify({ ...(await work[job](source, how)), peak: process.resourceUsage().maxRSS / 1024 }));
+const sources = { write: () => unpackPages(readFileSync(path)), capture: () => JSON.parse(json) };
+const source = await (sources[job] ?? (how === "stages" ? fileStream : () => openFile(path)))();
+console.log(
+  JSON.stringify({ ...(await work[job](source, how, JSON.parse(json))), peak: process.resourceUsage().maxRSS / 1024 }),
+);

@@ -1,5 +1,5 @@
 // The same work with warcio.js.
-import { WARCParser, WARCRecord } from "warcio";
+import { CDXIndexer, WARCParser, WARCRecord } from "warcio";
 
 export const work = {
   async read(source) {
@@ -11,6 +11,25 @@ export const work = {
       else for await (const chunk of record.contentReader) total.bytes += chunk.length;
     }
     return total;
+  },
+
+  async cdx(reader) {
+    const total = { records: 0 };
+    const indexer = new CDXIndexer({ format: "cdxj" });
+    for await (const entry of indexer.iterIndex([{ reader, filename: "f" }]))
+      total.records += Math.sign(indexer.serialize(entry).length);
+    return total;
+  },
+
+  /** `slice` gives the chunks of a range of the file. */
+  async lookup(slice, places) {
+    const start = performance.now();
+    const total = { records: places.length, bytes: 0 };
+    for (const [offset, length] of places) {
+      const record = await WARCParser.parse(await slice(offset, length));
+      if (record.warcContentLength < 2 ** 24) total.bytes += (await record.readFully(true)).length;
+    }
+    return { ...total, each: (performance.now() - start) / places.length };
   },
 
   async write(pages, WARCSerializer) {

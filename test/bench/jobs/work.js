@@ -1,5 +1,7 @@
 // What the benchmark times with warc-streams, in any runtime. `how` is "function" or "stages".
+
 import * as warc from "warc-streams";
+import { fetchAll } from "./fetch-all.js";
 
 const through = (source, ...stages) => stages.reduce((stream, stage) => stream.pipeThrough(stage), source);
 const parsed = (source, how) =>
@@ -27,6 +29,39 @@ export const work = {
       total.records++;
       if (!(await warc.verifyRecord(record)).ok) total.failed++;
     }
+    return total;
+  },
+
+  async cdx(source, how) {
+    const total = { records: 0 };
+    for await (const _ of parsed(source, how).pipeThrough(warc.recordsToCdxj({ filename: "f" }))) total.records++;
+    return total;
+  },
+
+  /** Reads records by offset, with their bodies. */
+  async lookup(source, _, places) {
+    const start = performance.now();
+    const total = { records: places.length, bytes: 0 };
+    for (const [offset, length] of places) {
+      const { body, block } = await warc.readRecordAt(source, offset, length);
+      if (block.size < 2 ** 24) total.bytes += (await body.bytes()).length;
+    }
+    return { ...total, each: (performance.now() - start) / places.length };
+  },
+
+  async filter(source, how) {
+    const { byStatus, filterRecords, uniqueUrls } = await import("warc-streams/filters");
+    const total = { records: 0 };
+    for await (const _ of parsed(source, how).pipeThrough(filterRecords([byStatus("2xx"), uniqueUrls()])))
+      total.records++;
+    return total;
+  },
+
+  /** Fetches and reads the server's pages. Unless `how` is "plain", they are archived too. */
+  async capture(site, how) {
+    const writer = new warc.WarcWriter(new WritableStream());
+    const total = await fetchAll(how === "plain" ? fetch : warc.recordingFetch(writer), site);
+    await writer.close();
     return total;
   },
 

@@ -1,0 +1,46 @@
+import { readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { cached, inputs } from "./inputs.ts";
+import { atMost, COMMAND, figure, job, NODE, race, row, sameWork, timesFaster } from "./measure.ts";
+
+const repeated = (path: string, times: number) =>
+  cached(`${times}x-${basename(path)}`, (to) => writeFile(to, Array(times).fill(readFileSync(path))));
+
+export async function jobs() {
+  const path = await repeated(await inputs["400-byte records"](), 5);
+  for (const name of ["check", "cdx"]) {
+    const [two, one] = await race(
+      [2, 1].map((count) => [...NODE, COMMAND, name, "--jobs", `${count}`, path]),
+      { discard: true },
+    );
+    timesFaster(
+      `\`${name} --jobs 2\` on a million small records, against \`--jobs 1\``,
+      two,
+      one,
+      name === "check" ? 1.6 : undefined,
+    );
+  }
+}
+
+export async function start() {
+  const [command, bare] = await race(
+    [
+      [...NODE, COMMAND, "ls", await inputs["5 kB file"]()],
+      [...NODE, "-e", "0"],
+    ],
+    { discard: true },
+    15,
+  );
+  atMost("`ls` of a 5 kB file, beyond bare Node", (command.seconds - bare.seconds) * 1000, "ms", 50);
+}
+
+export async function growth(path: string) {
+  const large = await repeated(path, 10);
+  const [once, tenfold] = await race([path, large].map((input) => [...NODE, job("ours"), "read", "function", input]));
+  atMost("Time to read ten times the input", tenfold.seconds / once.seconds, "times", 11);
+  row("Peak memory for the input, and for ten times it", `${figure(once.peak)} and ${figure(tenfold.peak)} MiB`);
+  const [peer] = await race([[...NODE, job("warcio"), "read", large]], {}, 1);
+  sameWork(tenfold, peer);
+  timesFaster("`readWarc` on ten times the input", tenfold, peer, 7);
+}

@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { buildViewer } from "./build-viewer.ts";
 import { bundleForNode } from "./bundle-node.ts";
 import { packWasm } from "./pack-wasm.ts";
 
@@ -17,3 +18,4 @@ await bundleForNode({
 });
 copyFileSync("src/cli/warc-streams.cjs", "dist/bundled/warc-streams.cjs");
 execFileSync(process.execPath, [createRequire(import.meta.url).resolve("typescript/bin/tsc")], { stdio: "inherit" });
+await buildViewer();

@@ -13,6 +13,7 @@ const COMMANDS: Record<string, [string, () => Promise<{ default: Command }>]> = 
   recompress: ["convert to per-record gzip, zstd or plain WARC", () => import("./commands/recompress.ts")],
   stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
   wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
+  view: ["open archives in the browser", () => import("./commands/view.ts")],
 };
 
 const OVERVIEW = `Usage: warc-streams COMMAND [OPTIONS] [INPUT...]

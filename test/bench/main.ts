@@ -6,8 +6,9 @@ import { parseArgs } from "node:util";
 import * as codec from "./codec.ts";
 import { inputs } from "./inputs.ts";
 import { settings } from "./measure.ts";
+import { viewer } from "./viewer.ts";
 
-const sections = { ...codec };
+const sections = { ...codec, viewer };
 const USUAL = ["read", "browser", "write", "huge", "bundle"];
 
 const { values, positionals } = parseArgs({

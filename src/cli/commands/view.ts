@@ -1,0 +1,55 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { basename } from "node:path";
+import { archivesAt } from "../../node/archive-files.ts";
+import { openFile } from "../../node/open-file.ts";
+import type { ArchiveFile } from "../../wacz/read.ts";
+import { defineCommand, UsageError, wholeNumber } from "../command.ts";
+import { plural, say } from "../terminal.ts";
+import { serveViewer } from "../view-server.ts";
+
+const OPENERS: Record<string, string> = { darwin: "open", win32: "explorer.exe" };
+
+function openBrowser(url: string): void {
+  spawn(OPENERS[process.platform] ?? "xdg-open", [url], { stdio: "ignore", detached: true })
+    .on("error", () => say("No browser could be started; open the address above."))
+    .unref();
+}
+
+async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {
+  const paths = operands.flatMap((operand) => {
+    if (operand === "-" || /^https?:\/\//i.test(operand)) throw new UsageError("view takes only files and directories");
+    const found = archivesAt(operand);
+    if (!found.length) throw new Error(`${operand}: there is no WARC, ARC or WACZ file in this directory`);
+    return found;
+  });
+  return Promise.all([...new Set(paths)].map(async (path) => ({ name: basename(path), source: await openFile(path) })));
+}
+
+export default defineCommand({
+  usage: ["[FILE...]"],
+  about:
+    "Serves the viewer on this machine alone, and prints its address. It can read only the files named,\n" +
+    "and the archives in any directory named. More can be picked in the page.",
+  flags: {
+    port: { short: "p", value: "N", help: "the port; by default, any free one" },
+    "no-open": { help: "do not start a browser; none is started unless stdout is a terminal" },
+  },
+  examples: ["crawl.warc.gz", "archives/ --port 8080 --no-open"],
+  async run(operands, values) {
+    const port = wholeNumber("--port", values.port) ?? 0;
+    if (port > 65535) throw new UsageError(`--port takes a number up to 65535, not ${port}`);
+    const files = await filesNamed(operands);
+    const { url, server } = await serveViewer(files, port).catch((error) => {
+      throw error.code === "EADDRINUSE" ? new Error(`port ${port} is in use`, { cause: error }) : error;
+    });
+    const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
+    process.stdout.write(`${url}\n`);
+    say(`Serving the viewer${files.length ? ` and ${plural(files.length, "file")}` : ""}. Ctrl+C stops it.`);
+    if (process.stdout.isTTY && !values["no-open"]) openBrowser(url);
+    await stopped;
+    server.close();
+    server.closeAllConnections();
+    return 0;
+  },
+});

@@ -1,0 +1,84 @@
+import { FACETS, type Facet, mapValues } from "./batch.ts";
+import { Column } from "./columns.ts";
+import { countWhile, type RowStore, type Run } from "./store.ts";
+
+/** Words that a URL must all contain, in any letter case, and the label that each named facet must have. */
+export type Query = { search: string } & Partial<Record<Facet, string>>;
+
+/** The rows that match a query, and their bytes by label. It is worked out in steps, and follows a growing store. */
+export class Selection {
+  count = 0;
+  bytes = 0;
+  readonly query: Query;
+  /** Indexed by the code of a label. */
+  readonly bytesBy = mapValues(FACETS, () => new Float64Array());
+  readonly #store: RowStore;
+  readonly #rows = new Column(Uint32Array);
+  readonly #words: RegExp[];
+  #runsDone = 0;
+
+  constructor(store: RowStore, query: Query) {
+    this.#store = store;
+    this.query = query;
+    const words = query.search.match(/\S+/g) ?? [];
+    this.#words = words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"));
+  }
+
+  get isCurrent(): boolean {
+    return this.#runsDone === this.#store.runs.length;
+  }
+
+  rowAt(index: number): number {
+    return this.#rows.get(index);
+  }
+
+  /** Where the row is, or would be. */
+  indexOf(row: number): number {
+    return countWhile(this.count, (index) => this.#rows.get(index) < row);
+  }
+
+  /** Takes in more rows, for about that long. */
+  advance(milliseconds: number): void {
+    const deadline = performance.now() + milliseconds;
+    while (!this.isCurrent && performance.now() < deadline) this.#take(this.#store.runs[this.#runsDone++]);
+  }
+
+  #take(run: Run): void {
+    const { facets, numbers } = this.#store;
+    const misses = new Uint8Array(run.count);
+    for (const word of this.#words) markMisses(run, word, misses);
+    for (const facet of FACETS) {
+      const [wanted, column] = [this.query[facet], facets[facet]];
+      if (wanted === undefined) continue;
+      for (let at = 0; at < run.count; at++) if (column.get(run.first + at) !== wanted) misses[at] = 1;
+    }
+    const tallies = FACETS.map((facet) => ({ codes: facets[facet].codes, totals: this.#totals(facet) }));
+    for (let at = 0; at < run.count; at++) {
+      if (misses[at]) continue;
+      const row = run.first + at;
+      const size = numbers.size.get(row);
+      this.#rows.set(this.count++, row);
+      this.bytes += size;
+      for (const { codes, totals } of tallies) totals[codes.get(row)] += size;
+    }
+  }
+
+  #totals(facet: Facet): Float64Array {
+    const needed = this.#store.facets[facet].labels.length;
+    const totals = this.bytesBy[facet];
+    if (totals.length < needed) {
+      this.bytesBy[facet] = new Float64Array(needed * 2);
+      this.bytesBy[facet].set(totals);
+    }
+    return this.bytesBy[facet];
+  }
+}
+
+/** Searches the run's URLs as one string, which is far quicker than one by one. */
+function markMisses({ urls, urlStarts, count }: Run, word: RegExp, misses: Uint8Array): void {
+  for (let at = 0; at < count; at++) {
+    word.lastIndex = urlStarts[at];
+    const end = word.test(urls) ? word.lastIndex : Infinity;
+    while (at < count && urlStarts[at + 1] <= end) misses[at++] = 1;
+  }
+}

@@ -1,0 +1,83 @@
+import type { ArchiveAddress, Place } from "../worker/sources.ts";
+import { type Batch, FACETS, mapValues, NUMBER_NAMES, NUMBERS } from "./batch.ts";
+import { Column, KeyIndex, LabelColumn } from "./columns.ts";
+
+/** The rows that came in one batch. */
+export interface Run extends Pick<Batch, "count" | "urls" | "urlStarts"> {
+  first: number;
+  archive: ArchiveAddress;
+  /** The first row of its archive. */
+  archiveStart: number;
+}
+
+/** All that is remembered of the records: about 100 bytes and the URL for each. */
+export class RowStore {
+  count = 0;
+  readonly runs: Run[] = [];
+  readonly numbers = mapValues(NUMBER_NAMES, (name) => new Column(NUMBERS[name]));
+  readonly facets = mapValues(FACETS, () => new LabelColumn());
+  readonly by = mapValues(["url", "id", "concurrentTo", "digest"], (name) => new KeyIndex(this.numbers[name]));
+
+  append(archive: ArchiveAddress, { count, numbers, facets, urls, urlStarts }: Batch): void {
+    if (!count) return;
+    const first = this.count;
+    const last = this.runs.at(-1);
+    const continues = last?.archive.key === archive.key;
+    this.runs.push({
+      first,
+      count,
+      urls,
+      urlStarts,
+      archive: continues ? last.archive : archive,
+      archiveStart: continues ? last.archiveStart : first,
+    });
+    for (const name of NUMBER_NAMES) {
+      const [column, values] = [this.numbers[name], numbers[name]];
+      for (let at = 0; at < count; at++) column.set(first + at, values[at]);
+    }
+    for (const facet of FACETS) {
+      const [column, { labels, codes }] = [this.facets[facet], facets[facet]];
+      const interned = labels.map((label) => column.intern(label));
+      for (let at = 0; at < count; at++) column.codes.set(first + at, interned[codes[at]]);
+    }
+    this.count += count;
+    const { url, id, concurrentTo, digest } = this.by;
+    for (let row = first; row < this.count; row++) {
+      url.add(row);
+      id.add(row);
+      concurrentTo.add(row);
+      if (this.holdsPayload(row)) digest.add(row);
+    }
+  }
+
+  holdsPayload(row: number): boolean {
+    const type = this.facets.type.get(row);
+    return type === "response" || type === "resource";
+  }
+
+  url(row: number): string {
+    const { first, urls, urlStarts } = this.#runOf(row);
+    return urls.slice(urlStarts[row - first], urlStarts[row - first + 1] - 1);
+  }
+
+  place(row: number): Place {
+    const { archive, archiveStart } = this.#runOf(row);
+    const { offset, length } = this.numbers;
+    return { archive, ordinal: row - archiveStart, offset: offset.get(row), length: length.get(row) };
+  }
+
+  #runOf(row: number): Run {
+    return this.runs[countWhile(this.runs.length, (index) => this.runs[index].first <= row) - 1];
+  }
+}
+
+/** Binary search: how many indexes from 0 on pass a test that, once failed, stays failed. */
+export function countWhile(length: number, passes: (index: number) => boolean): number {
+  let low = 0;
+  for (let high = length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

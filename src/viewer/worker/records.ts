@@ -1,0 +1,109 @@
+import { type Body, readRecordAt, type Verification, verifyRecord, type WarcRecord } from "../../index.ts";
+import { Cursor } from "./cursor.ts";
+import { type JobContext, messageOf } from "./job.ts";
+import { type Place, sourceOf } from "./sources.ts";
+
+export interface Head {
+  line: string;
+  fields: [string, string][];
+}
+
+export interface Description {
+  url?: string;
+  warc: Head;
+  http?: Head;
+  warnings: string[];
+}
+
+/** The start of a body, or all of it. */
+export interface Content {
+  bytes: Uint8Array<ArrayBuffer>;
+  isCut: boolean;
+  contentType?: string;
+  /** Where a redirect points. */
+  location?: string;
+  /** Why it could not be decoded. */
+  fault?: string;
+}
+
+const RECENT_RECORDS = 4;
+const recent = new Map<string, WarcRecord>();
+const cursors = new Map<string, Cursor>();
+
+export async function recordAt(place: Place, signal: AbortSignal): Promise<WarcRecord> {
+  const { archive, ordinal, offset, length } = place;
+  const source = await sourceOf(archive);
+  if (length) return readRecordAt(source, offset, length);
+  const cursor = cursors.get(archive.key) ?? new Cursor(source);
+  cursors.set(archive.key, cursor);
+  return cursor.recordAt(ordinal, signal);
+}
+
+/** Showing a record takes several jobs, which share one read. */
+async function recentRecordAt(place: Place, signal: AbortSignal): Promise<WarcRecord> {
+  const key = `${place.archive.key} ${place.ordinal}`;
+  const record = recent.get(key) ?? (await recordAt(place, signal));
+  recent.delete(key);
+  recent.set(key, record);
+  if (recent.size > RECENT_RECORDS) recent.delete(recent.keys().next().value as string);
+  return record;
+}
+
+export async function describe(place: Place, { signal }: JobContext): Promise<Description> {
+  const { url, version, headers, http, warnings } = await recentRecordAt(place, signal);
+  const line = http?.method
+    ? [http.method, http.target, http.version]
+    : [http?.version, http?.status, http?.statusText];
+  const truncated = headers.get("warc-truncated");
+  return {
+    url,
+    warc: { line: `WARC/${version}`, fields: [...headers] },
+    http: http && { line: line.join(" ").trim(), fields: [...http.headers] },
+    warnings: [
+      ...(truncated === undefined ? [] : [`the capture was cut short (${truncated})`]),
+      ...warnings.map(({ message }) => message),
+    ],
+  };
+}
+
+async function startOf(body: Body, limit: number): Promise<Content> {
+  const parts: Uint8Array[] = [];
+  let size = 0;
+  let fault: string | undefined;
+  try {
+    for await (const chunk of body) {
+      parts.push(chunk.subarray(0, limit - size));
+      size += chunk.length;
+      if (size > limit) break;
+    }
+  } catch (error) {
+    fault = messageOf(error);
+  }
+  const bytes = new Uint8Array(Math.min(size, limit));
+  let at = 0;
+  for (const part of parts) {
+    bytes.set(part, at);
+    at += part.length;
+  }
+  return { bytes, isCut: size > limit, fault };
+}
+
+/** A body that fails to decode is given as far as it does, or else as stored. */
+export async function content(
+  { place, limit }: { place: Place; limit: number },
+  context: JobContext,
+): Promise<Content> {
+  const { body, encodedBody, http, headers } = await recentRecordAt(place, context.signal);
+  let start = await startOf(body, limit);
+  if (start.fault && !start.bytes.length) start = { ...(await startOf(encodedBody, limit)), fault: start.fault };
+  const redirects = Math.floor((http?.status ?? 0) / 100) === 3;
+  return {
+    ...start,
+    contentType: (http?.headers ?? headers).get("content-type"),
+    location: redirects ? http?.headers.get("location") : undefined,
+  };
+}
+
+export async function verify(place: Place, { signal }: JobContext): Promise<Verification> {
+  return verifyRecord(await recentRecordAt(place, signal));
+}

@@ -1,5 +1,4 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { basename } from "node:path";
 import { archivesAt } from "../../node/archive-files.ts";
 import { openFile } from "../../node/open-file.ts";
@@ -43,7 +42,9 @@ export default defineCommand({
     const { url, server } = await serveViewer(files, port).catch((error) => {
       throw error.code === "EADDRINUSE" ? new Error(`port ${port} is in use`, { cause: error }) : error;
     });
-    const stopped = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
+    const stopped = new Promise((resolve) => {
+      for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resolve);
+    });
     process.stdout.write(`${url}\n`);
     say(`Serving the viewer${files.length ? ` and ${plural(files.length, "file")}` : ""}. Ctrl+C stops it.`);
     if (process.stdout.isTTY && !values["no-open"]) openBrowser(url);

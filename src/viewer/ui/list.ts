@@ -7,6 +7,7 @@ const ROW_HEIGHT = 28;
 /** Browsers cap the height of an element. A longer list scrolls by more than a pixel for each pixel. */
 const TALLEST = 8_000_000;
 const CELLS = 6;
+const URL_END = 22;
 
 /** The list of records. Only the rows in sight exist as elements. */
 export class RecordList {
@@ -109,6 +110,7 @@ export class RecordList {
 
 function newLine(index: number): HTMLElement {
   const cells = Array.from({ length: CELLS }, () => element("span"));
+  cells[2] = element("span", "url", element("span"), element("span"));
   return Object.assign(element("div", "row", ...cells), { id: `line-${index}`, role: "option" });
 }
 
@@ -119,12 +121,14 @@ function fill(line: HTMLElement, store: RowStore, row: number): void {
   const texts = [
     facets.type.get(row),
     status,
-    url,
+    url.slice(0, -URL_END),
+    url.slice(-URL_END),
     facets.mime.get(row),
     formatDate(numbers.seconds.get(row)),
     formatSize(numbers.size.get(row)),
   ];
-  for (const [at, text] of texts.entries()) setText(line.children[at], visible(text));
+  const cells = line.querySelectorAll("span:not(.url)");
+  for (const [at, text] of texts.entries()) setText(cells[at], visible(text));
   line.children[1].className = toneOf(status);
   line.title = url;
   line.dataset.row = `${row}`;

@@ -41,7 +41,7 @@ export function drawLosses(collection: Collection): void {
     const headings = ["File", "Offset", "Bytes lost", "Cause"].map((text) => element("th", "", text));
     drawn = { collection, table: element("table", "", element("tr", "", ...headings)), lines: 0 };
     find("#losses div").replaceChildren(drawn.table);
-    box.open = true;
+    box.open = matchMedia("(width >= 860px)").matches;
   }
   box.hidden = !listed.length;
   drawn.table.append(...listed.slice(drawn.lines).map(lossLine));

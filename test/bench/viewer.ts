@@ -3,6 +3,8 @@ import { writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
+import { readWarc } from "../../src/index.ts";
+import { openFile } from "../../src/node/index.ts";
 import { record, seeded } from "../support/archives.ts";
 import { launchChromium } from "../support/chromium.ts";
 import { cached } from "./inputs.ts";
@@ -13,6 +15,7 @@ const MANY = 1_000_000;
 const OPENS = 100;
 
 // A string, because the compiler's helpers do not exist in the page. Each time runs until the next frame is painted.
+// A record is open when its facts and body view are in the page; a preview's frame then lays itself out elsewhere.
 const PROBE = `
   const $ = (selector) => document.querySelector(selector);
   const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
@@ -79,6 +82,13 @@ function millionRecords() {
     }
     return writeFile(target, members());
   });
+}
+
+async function largestIn(path: string) {
+  let largest = { size: 0, url: "" };
+  for await (const { block, url } of readWarc(await openFile(path)))
+    if (url && block.size > largest.size) largest = { size: block.size, url };
+  return largest;
 }
 
 /** Proportional set size in MB, which counts shared memory once. Linux only. */
@@ -155,6 +165,7 @@ function reportMemory(what: string, { peak, blank }) {
 export async function viewer(path: string) {
   const random = seeded(1);
   const anywhere = () => `open(${random(1e6) / 1e6})`;
+  const largest = await largestIn(path);
 
   await withViewer(await repeated(path), async ({ page, call, firstRows, isScanning, scanned, memory }) => {
     const [during, after] = [[], []];
@@ -167,9 +178,12 @@ export async function viewer(path: string) {
       after.push(await call(anywhere()));
       await page.waitForTimeout(100);
     }
+    await call(`search(${JSON.stringify(largest.url)})`);
+    const opensLargest = await call("open(0)");
     atMost("Viewer, 2 GB: first rows", firstRows, "ms", 300);
     worstOf("Viewer, 2 GB: open a record during the scan", during, 100);
     worstOf("Viewer, 2 GB: open a record after it", after, 100);
+    atMost(`Viewer, 2 GB: open the largest record, of ${figure(largest.size / 1e6)} MB`, opensLargest, "ms", 100);
     await longestTask("Viewer, 2 GB", call);
     reportMemory("Viewer, 2 GB", memory());
   });

@@ -42,7 +42,9 @@ test("view serves the page and the named file on loopback, until it is interrupt
     assert.equal(await listedAt(url), [{ name: "named.warc.gz", size: archive.length }]);
     assert.equal((await read(new URL("files/0", url))).names, ["a", "b"]);
   });
-  assert.equal([code, lines.length], [0, 1]);
+  assert.is(lines.length, 1);
+  // As a parent, Deno reports the signal that it sent, however the child ended.
+  if (!("Deno" in globalThis)) assert.is(code, 0);
 });
 
 test("view lists the archives of a directory, and nothing when given nothing", async () => {

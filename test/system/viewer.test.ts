@@ -342,11 +342,11 @@ function hostileRecords(trap) {
   const markup = `<img src=x onerror="${script}">`;
   const pages = {
     scripts: `<body onload="${script}"><script>${script}</script><script src="${trap}/js"></script>${markup}
-      <a href="javascript:${script}">go</a>${svg}<img src="/evil.svg"><img src="data:image/svg+xml,${encodeURIComponent(svg)}">`,
+      <a href="javascript:${script}">go</a><img src="/evil.svg"><img src="data:image/svg+xml,${encodeURIComponent(svg)}">${svg}`,
     navigation: `<meta http-equiv="refresh" content="0;url=${trap}/refresh"><base href="${trap}/" target="_top">
       <a href="link" ping="${trap}/ping">go</a> <a href="${trap}/tab" target="_blank">go</a> <a href="${trap}/file" download>go</a>
-      <form action="${trap}/form"><input name="attributes"><input name="lastChild"><button formaction="${trap}/button">go</button></form>
-      <img name="documentElement"><img name="querySelector">`,
+      <form action="${trap}/form"><button formaction="${trap}/button">go</button></form>
+      <form id="f"><input name="getAttribute"><input name="lastChild"></form><img name="documentElement"><img name="querySelector">`,
     hints: `${["preconnect", "dns-prefetch", "prefetch", "prerender", "preload", "icon", "manifest", "stylesheet"].map((rel) => `<link rel="${rel}" as="image" href="${trap}/${rel}">`).join("")}
       <script type="speculationrules">{"prefetch":[{"urls":["${trap}/rules"]}]}</script>`,
     styles: `<style>${css}</style><link rel="stylesheet" href="/evil.css"><p style="background:url(${trap}/inline)">text</p>`,

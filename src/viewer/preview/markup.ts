@@ -11,11 +11,12 @@ const SVG = "http://www.w3.org/2000/svg";
 const DATA_ATTRIBUTE = /^(?:data|aria)-[a-z\d-]+$/;
 const CUSTOM_ELEMENT = /^[a-z][a-z\d]*-[a-z\d-]+$/;
 
-const escaped = (text: string) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+const entity = (character: string) => `&#${character.charCodeAt(0)};`;
+const escaped = (text: string) => (/[&<>"]/.test(text) ? text.replace(/[&<>"]/g, entity) : text);
 const attribute = (name: string, value: string | undefined) =>
   value === undefined ? "" : ` ${name}="${escaped(value)}"`;
 
-// In a form, a field named "attributes" or "localName" hides the property of that name.
+// In a form, a field named "lastChild" or "localName" hides the property of that name.
 const own = <Name extends keyof Element>(node: Node, name: Name): Element[Name] =>
   node instanceof HTMLFormElement ? Reflect.get(Element.prototype, name, node) : (node as Element)[name];
 
@@ -46,9 +47,12 @@ class MarkupWriter {
     if (!ELEMENTS.has(name) && !CUSTOM_ELEMENT.test(name)) return "";
     this.parts.push(`<${name}`, this.#isXml && isRoot ? attribute("xmlns", SVG) : "");
     let reference: string | undefined;
-    for (const { name: key, localName, value } of Array.from(own(element, "attributes"))) {
-      if (localName === "href") reference = value.trim();
+    for (const key of own(element, "getAttributeNames").call(element)) {
+      const value = own(element, "getAttribute").call(element, key) ?? "";
+      if (key === "href" || key.endsWith(":href")) reference = value.trim();
       else if (key === "background") this.#image(key, [value]);
+      // CSS with no function and no at-rule names no address.
+      else if (CSS_ATTRIBUTES.has(key) && !/[(@]/.test(value)) this.parts.push(attribute(key, value));
       else if (CSS_ATTRIBUTES.has(key)) this.#later(rewriteCss(value, this.#scope).then((css) => attribute(key, css)));
       else if (ATTRIBUTES.has(key) || DATA_ATTRIBUTE.test(key)) this.parts.push(attribute(key, value));
     }

@@ -7,7 +7,7 @@ const ROW_HEIGHT = 28;
 /** Browsers cap the height of an element. A longer list scrolls by more than a pixel for each pixel. */
 const TALLEST = 8_000_000;
 const CELLS = 6;
-const URL_END = 22;
+const URL_END = 18;
 
 /** The list of records. Only the rows in sight exist as elements. */
 export class RecordList {

@@ -50,11 +50,12 @@ async function recentRecordAt(place: Place, signal: AbortSignal): Promise<WarcRe
 }
 
 export async function describe(place: Place, { signal }: JobContext): Promise<Description> {
-  const { url, version, headers, http, warnings } = await recentRecordAt(place, signal);
+  const { type, url, version, headers, http, warnings } = await recentRecordAt(place, signal);
   const line = http?.method
     ? [http.method, http.target, http.version]
     : [http?.version, http?.status, http?.statusText];
-  const truncated = headers.get("warc-truncated");
+  // A revisit leaves its payload out on purpose, and crawlers mark that as truncation.
+  const truncated = type === "revisit" ? undefined : headers.get("warc-truncated");
   return {
     url,
     warc: { line: `WARC/${version}`, fields: [...headers] },

@@ -17,6 +17,7 @@ const COMMANDS: Record<string, [string, () => Promise<{ default: Command }>]> = 
   filter: ["copy the captures that pass some rules", () => import("./commands/filter.ts")],
   stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
   wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
+  view: ["open archives in the browser", () => import("./commands/view.ts")],
 };
 
 const OVERVIEW = `Usage: warc-streams COMMAND [OPTIONS] [INPUT...]

@@ -11,8 +11,9 @@ import { inputs } from "./inputs.ts";
 import { settings } from "./measure.ts";
 import * as scaling from "./scaling.ts";
 import { table } from "./table.ts";
+import { viewer } from "./viewer.ts";
 
-const sections = { ...codec, ...indexes, ...capture, ...scaling, filters, table };
+const sections = { ...codec, ...indexes, ...capture, ...scaling, filters, viewer, table };
 const USUAL = ["read", "browser", "write", "huge", "bundle"];
 
 const { values, positionals } = parseArgs({

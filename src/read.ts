@@ -1,8 +1,9 @@
 import { readMembers } from "./members/read.ts";
 import { WarcRecord } from "./record/record.ts";
-import { abortable, toStream } from "./streams/iterate.ts";
+import { abortable } from "./streams/iterate.ts";
 import { openSource, type RandomAccess, type SeekableSource, type Source, toRandomAccess } from "./streams/source.ts";
 import type { SpoolOptions } from "./streams/spool.ts";
+import { toStream } from "./streams/to-stream.ts";
 import { readRecords } from "./warc/read.ts";
 import type { Damage } from "./warc/recover.ts";
 import type { RecordHeader, Stored } from "./warc/stored.ts";
@@ -19,6 +20,8 @@ export interface ParseOptions {
   signal?: AbortSignal;
   /** Where large blocks are kept when the source cannot seek. */
   spool?: SpoolOptions;
+  /** @internal No record will be kept for long, and the source does not reuse its buffers. */
+  borrow?: boolean;
 }
 
 /** Options for `readWarc`. */

@@ -1,10 +1,10 @@
 import { KiB, MiB, utf8 } from "../platform/bytes.ts";
 import { quote, WarcError } from "../streams/errors.ts";
-import { toStream } from "../streams/iterate.ts";
 import { inBatches, joinLines, lineBatches } from "../streams/lines.ts";
 import { openSource, type Source } from "../streams/source.ts";
 import { Spool, type SpoolOptions } from "../streams/spool.ts";
 import { type Stage, stage } from "../streams/stage.ts";
+import { toStream } from "../streams/to-stream.ts";
 import { isLegend } from "./entry.ts";
 
 /** Options for sorting lines. */

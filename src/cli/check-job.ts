@@ -44,6 +44,7 @@ export const checkJob: Job<Checked, { bodies?: boolean }> = async function* (rea
   try {
     for await (const record of read({
       recover: true,
+      borrow: true,
       onDamage: (damage) => checked.findings.push(damageFinding(damage)),
     })) {
       const report = (severity: Finding["severity"], code: string, message: string) =>

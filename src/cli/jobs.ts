@@ -13,12 +13,13 @@ import { statsJob } from "./stats-job.ts";
 const cdxJob: Job<string, IndexOptions & { root?: string }> = async function* (read, options, name) {
   const format = options.format === "cdx11" ? formatCdx11 : formatCdxj;
   const filename = options.root ? relative(options.root, name) : basename(name);
-  const records = read();
+  const records = read({ borrow: true });
   for await (const entries of inBatches(indexEntries(records, { ...options, filename })))
     yield joinLines(entries.map(format));
 };
 
-const recompressJob: Job<Uint8Array, CompressOptions> = (read, options) => archiveBytes(read(), options);
+const recompressJob: Job<Uint8Array, CompressOptions> = (read, options) =>
+  archiveBytes(read({ borrow: true }), options);
 
 export const JOBS = {
   cdx: cdxJob,

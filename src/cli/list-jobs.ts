@@ -25,7 +25,7 @@ export function tableRow(cells: (string | number | undefined)[]): string {
 }
 
 export const listJob: Job<string, { json?: boolean }> = (read, { json }, file) =>
-  linesFor(read(), (record) => {
+  linesFor(read({ borrow: true }), (record) => {
     const { offset, length, type, url, id, http } = record;
     const { status, method } = http ?? {};
     const date = record.headers.get("warc-date");
@@ -56,7 +56,7 @@ function fieldOf(record: WarcRecord, name: string, file: string): string | numbe
 }
 
 export const warcioIndexJob: Job<string, string[]> = (read, fields, file) =>
-  linesFor(read(), (record) => {
+  linesFor(read({ borrow: true }), (record) => {
     const pairs = fields.flatMap((name) => {
       const value = fieldOf(record, name.toLowerCase(), file);
       return value === undefined ? [] : `${asciiJson(name)}: ${asciiJson(`${value}`)}`;

@@ -8,7 +8,7 @@ import { createFile } from "../node/create-file.ts";
 import { unfinishedFiles, writeWholeFile } from "../node/whole-file.ts";
 import { utf8 } from "../platform/bytes.ts";
 import type { WarcRecord } from "../record/record.ts";
-import { toStream } from "../streams/iterate.ts";
+import { toStream } from "../streams/to-stream.ts";
 import { encodePieces, toPieces } from "../write.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
 import { clearProgress } from "./terminal.ts";

@@ -24,7 +24,7 @@ export function count(tallies: Map<string, Tally>, key: string, records: number,
 
 export const statsJob: Job<Stats, undefined> = async function* (read) {
   const stats = emptyStats();
-  for await (const record of read()) {
+  for await (const record of read({ borrow: true })) {
     const { size } = record.block;
     count(stats.type, record.type, 1, size);
     if (isCapture(record)) {

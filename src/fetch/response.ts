@@ -1,4 +1,4 @@
-import { toStream } from "../streams/iterate.ts";
+import { toStream } from "../streams/to-stream.ts";
 
 /** What a `Response` from `fetch` has, and `new Response()` cannot be given. */
 export interface ResponseFacts {

@@ -1,6 +1,7 @@
 import { NO_BYTES } from "../platform/bytes.ts";
 import { encodeZstdFrame } from "../platform/zstd.ts";
-import { iterateStream, toStream } from "../streams/iterate.ts";
+import { iterateStream } from "../streams/iterate.ts";
+import { toStream } from "../streams/to-stream.ts";
 import { addChunks } from "./chunks.ts";
 
 /** The content codings that the library can add. */

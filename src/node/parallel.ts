@@ -25,8 +25,8 @@ export interface Plan<Out, Argument> {
 export type Outcome<Out> =
   { input: Input; value: Out; failed?: false } | { input: Input; error: unknown; failed: true };
 
-/** With less input than this, starting threads costs more than it saves. */
-const WORTH_THREADS = { asked: 2 * MiB, unasked: 32 * MiB };
+/** With less input than this, starting threads costs more than it saves. One pass already keeps two cores busy. */
+const WORTH_THREADS = { asked: 2 * MiB, unasked: (availableParallelism() > 2 ? 64 : 512) * MiB };
 const SPLIT_SIZE = { least: MiB, most: 16 * MiB };
 
 /** The source, with its first pass counted. */

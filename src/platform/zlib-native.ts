@@ -1,6 +1,6 @@
 import type { Transform } from "node:stream";
-import type { ZlibOptions } from "node:zlib";
 import { KiB, plainView } from "./bytes.ts";
+import { nativeDeflate } from "./deflate-native.ts";
 import type { DecoderInput, Zlib } from "./zlib.ts";
 
 /** What zlib's one-call functions give under `info: true`. */
@@ -9,10 +9,6 @@ export interface Outcome {
   engine: { bytesWritten: number };
 }
 
-type OneCall = (bytes: Uint8Array, options: ZlibOptions, done: (error: Error | null, result: unknown) => void) => void;
-
-/** Below this, a trip to the thread pool costs more than the work. */
-const INLINE_DEFLATE = 2 * KiB;
 /** Room beyond the expected output, or zlib allocates a second buffer just to find the end. */
 const SLACK = 64;
 
@@ -23,12 +19,6 @@ export function runZlibInline(): void {
   alwaysInline = true;
 }
 
-function onPool<Result>(call: OneCall, bytes: Uint8Array, options: ZlibOptions): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    call(bytes, options, (error, result) => (error ? reject(error) : resolve(result as Result)));
-  });
-}
-
 export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
   return {
     async inflateRun({ bytes, sizes, total }, blocking) {
@@ -37,7 +27,11 @@ export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
         const { buffer, engine } =
           blocking || alwaysInline
             ? (zlib.gunzipSync(bytes, options) as unknown as Outcome)
-            : await onPool<Outcome>(zlib.gunzip, bytes, options);
+            : await new Promise<Outcome>((resolve, reject) =>
+                zlib.gunzip(bytes, options, (error, outcome) =>
+                  error ? reject(error) : resolve(outcome as unknown as Outcome),
+                ),
+              );
         if (engine.bytesWritten !== bytes.length || buffer.length !== total) return undefined;
         let at = buffer.byteOffset;
         return sizes.map((size) => {
@@ -65,23 +59,7 @@ export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
       return drive(create({ chunkSize: 256 * KiB }), input);
     },
 
-    async deflate(bytes, form, level) {
-      const flush = form === "part" ? zlib.constants.Z_SYNC_FLUSH : zlib.constants.Z_FINISH;
-      const options = {
-        level,
-        chunkSize: bytes.length + (bytes.length >> 8) + SLACK,
-        // In one step on the pool as off it, or Deno's output would differ between the two.
-        flush,
-        finishFlush: flush,
-      };
-      if (form === "gzip" && bytes.length < INLINE_DEFLATE) {
-        // Clearing full-size tables takes longer than compressing a small record.
-        return plainView(zlib.gzipSync(bytes, { ...options, windowBits: 12, memLevel: 5 }));
-      }
-      if (alwaysInline) return plainView((form === "gzip" ? zlib.gzipSync : zlib.deflateRawSync)(bytes, options));
-      return plainView(await onPool(form === "gzip" ? zlib.gzip : zlib.deflateRaw, bytes, options));
-    },
-
+    deflate: nativeDeflate(zlib, () => alwaysInline),
     crc32: (bytes, previous) => (bytes.length ? zlib.crc32(bytes, previous) : previous),
   };
 }

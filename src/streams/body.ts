@@ -1,7 +1,7 @@
 import { concat, KiB, toByteString } from "../platform/bytes.ts";
 import { quote, WarcError } from "./errors.ts";
-import { toStream } from "./iterate.ts";
 import { limits } from "./limits.ts";
+import { toStream } from "./to-stream.ts";
 
 /** Options for reading a whole body. */
 export interface BodyOptions {

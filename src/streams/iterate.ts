@@ -15,36 +15,6 @@ export function iterateStream<Item>(stream: ReadableStream<Item>): AsyncIterable
   };
 }
 
-/**
- * A stream that pulls from `items` only on demand. It queues nothing, so an error has nothing to throw away.
- * `onEnd` runs when the stream ends in any way.
- */
-export function toStream<Item>(items: AsyncIterable<Item>, onEnd?: (reason: unknown) => void): ReadableStream<Item> {
-  const iterator = items[Symbol.asyncIterator]();
-  return new ReadableStream<Item>(
-    {
-      pull: (controller) =>
-        iterator.next().then(
-          (next) => {
-            if (!next.done) return controller.enqueue(next.value);
-            onEnd?.(undefined);
-            controller.close();
-          },
-          (error) => {
-            onEnd?.(error);
-            throw error;
-          },
-        ),
-      cancel(reason) {
-        onEnd?.(reason);
-        // Not awaited: a generator that waits for input returns only after that input.
-        iterator.return?.().catch(ignore);
-      },
-    },
-    { highWaterMark: 0 },
-  );
-}
-
 /** How long a source may be silent before a reader stops waiting to see what follows a whole record. */
 const STALL_MS = 20;
 

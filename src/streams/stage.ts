@@ -1,6 +1,6 @@
 import { Channel } from "./channel.ts";
 import { WarcError } from "./errors.ts";
-import { toStream } from "./iterate.ts";
+import { joints, toStream } from "./to-stream.ts";
 
 /** What `pipeThrough` takes. */
 export interface Stage<In, Out> {
@@ -25,7 +25,14 @@ const INBOX = 4;
  */
 export function stage<In, Out>(transform: (input: AsyncIterable<In>) => AsyncIterable<Out>): Stage<In, Out> {
   const inbox = new Channel<In>(INBOX);
-  const output = transform(inbox);
+  let input: AsyncIterator<In> = inbox;
+  let cancelInput: ((reason: unknown) => void) | undefined;
+  let isStarted = false;
+  const next = () => {
+    isStarted = true;
+    return input.next();
+  };
+  const output = transform({ [Symbol.asyncIterator]: () => ({ next }) });
   if (!output?.[Symbol.asyncIterator]) {
     throw new WarcError("invalid-argument", "stage() takes an async generator function: async function* (items) {…}");
   }
@@ -38,7 +45,14 @@ export function stage<In, Out>(transform: (input: AsyncIterable<In>) => AsyncIte
     close: () => inbox.close(),
     abort: (reason) => inbox.fail(reason),
   });
+  joints.set(writable, (items, cancel) => {
+    if (isStarted || inbox.size > 0) return false;
+    [input, cancelInput] = [items, cancel];
+    return true;
+  });
   const readable = toStream(output, (reason) => {
+    isStarted = true;
+    cancelInput?.(reason);
     upstream.error(reason);
     inbox.discard(reason);
   });

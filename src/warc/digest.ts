@@ -11,13 +11,14 @@ export function toUuid(bytes: Uint8Array, version: number): string {
   return toHex(bytes).replace(/(.{8})(.{4}).(...).(...)(.{12}).*/, `$1-$2-${version}$3-8$4-$5`);
 }
 
+/** For a multiple of five bytes, as SHA-1 has. */
 function toBase32(bytes: Uint8Array): string {
-  let text = "";
-  for (let bit = 0; bit < bytes.length * 8; bit += 5) {
-    const pair = (bytes[bit >> 3] << 8) | (bytes[(bit >> 3) + 1] ?? 0);
-    text += BASE32[(pair >> (11 - (bit & 7))) & 31];
+  const codes: number[] = [];
+  for (let at = 0, bits = 0, pending = 0; at < bytes.length; at++) {
+    pending = (pending << 8) | bytes[at];
+    for (bits += 8; bits >= 5; bits -= 5) codes.push(BASE32.charCodeAt((pending >> (bits - 5)) & 31));
   }
-  return text;
+  return String.fromCharCode(...codes);
 }
 
 function fromBase32(text: string, size: number): Uint8Array {

@@ -6,7 +6,7 @@ const COLON = 58;
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** Oddities that a scan notes, as bits. */
-export const QUIRK = { bareLf: 1, folded: 2, malformed: 4, nonAscii: 8, unterminated: 16 };
+export const QUIRK = { bareLf: 1, folded: 2, malformed: 4, unterminated: 8 };
 
 /** Where the lines of a head lie, counted from its first byte. */
 export interface Layout {
@@ -27,22 +27,12 @@ export function scanHead(bytes: Uint8Array, start: number, end: number, hasStart
   const spans: number[] = [];
   let startLine = hasStartLine ? -1 : 0;
   let quirks = QUIRK.unterminated;
-  let seen = 0;
   let at = start;
   for (let lines = 0; at < end && lines <= limits.fieldCount + 1; lines++) {
     const line = at;
-    let byte = 0;
-    for (; at < end; at++) {
-      byte = bytes[at];
-      if (byte === COLON || byte === LF) break;
-      seen |= byte;
-    }
-    const colon = byte === COLON ? at : line;
-    for (; at < end; at++) {
-      byte = bytes[at];
-      if (byte === LF) break;
-      seen |= byte;
-    }
+    while (at < end && bytes[at] !== COLON && bytes[at] !== LF) at++;
+    const colon = at < end && bytes[at] === COLON ? at : line;
+    while (at < end && bytes[at] !== LF) at++;
     const textEnd = at > line && bytes[at - 1] === CR ? at - 1 : at;
     if (at < end && textEnd === at) quirks |= QUIRK.bareLf;
     at++;
@@ -56,7 +46,6 @@ export function scanHead(bytes: Uint8Array, start: number, end: number, hasStart
     } else if (colon > line) spans.push(line - start, colon - start, textEnd - start);
     else quirks |= QUIRK.malformed;
   }
-  if (seen > 127) quirks |= QUIRK.nonAscii;
   return { size: Math.min(at, end) - start, startLine: Math.max(startLine, 0), spans, quirks };
 }
 
@@ -175,7 +164,7 @@ export class Fields implements Iterable<[string, string]> {
     if (quirks & QUIRK.folded) warnings.push({ code: "folded-line", message: `${what} has a folded line` });
     if (quirks & QUIRK.malformed)
       warnings.push({ code: "malformed-line", message: `${what} has a line that is no field` });
-    if (quirks & QUIRK.nonAscii && decoder.decode(this.raw).includes("\ufffd")) {
+    if (!this.#asciiText() && decoder.decode(this.raw).includes("\ufffd")) {
       warnings.push({ code: "not-utf8", message: `${what} has bytes that are not UTF-8; they are read as Latin-1` });
     }
     return warnings;
@@ -209,8 +198,16 @@ export class Fields implements Iterable<[string, string]> {
     let end = to;
     while (start < end && isSpace(this.#bytes[start])) start++;
     while (start < end && isSpace(this.#bytes[end - 1])) end--;
-    if (this.#layout.quirks & QUIRK.nonAscii) return decodeText(this.#bytes.subarray(start, end));
-    this.#ascii ??= decoder.decode(this.raw);
-    return this.#ascii.slice(start, end);
+    const text = this.#asciiText();
+    return text ? text.slice(start, end) : decodeText(this.#bytes.subarray(start, end));
+  }
+
+  /** The whole head, if it is all ASCII, so that its places are those of the bytes. Otherwise empty. */
+  #asciiText(): string {
+    if (this.#ascii === undefined) {
+      const text = decoder.decode(this.raw);
+      this.#ascii = text.length === this.#layout.size && !text.includes("\ufffd") ? text : "";
+    }
+    return this.#ascii;
   }
 }

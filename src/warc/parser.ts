@@ -21,6 +21,8 @@ export interface ParserOptions {
   source?: RandomAccess;
   /** A record must start at the first byte, and a large one is returned without being read. */
   single?: boolean;
+  /** No record will be kept for long, so each may share memory with its neighbours. */
+  borrow?: boolean;
 }
 
 /** A record, or null for one that the filter refused. */
@@ -91,7 +93,8 @@ export class RecordParser {
     let headers = shown;
     let block: Store | undefined;
     if (this.wanted(shown)) {
-      const bytes = window.view(0, size + length).slice();
+      const shared = window.view(0, size + length);
+      const bytes = this.options.borrow && !window.isJoined ? shared : new Uint8Array(shared);
       if (layout) headers = new Fields(bytes, layout);
       block = new MemoryStore(bytes.subarray(size));
     }

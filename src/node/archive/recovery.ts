@@ -61,7 +61,7 @@ async function survey(path: string) {
   const damage: Damage[] = [];
   let last: WarcRecord | undefined;
   async function* records() {
-    for await (const record of readWarc(source, { recover: true, onDamage: (one) => damage.push(one) })) {
+    for await (const record of readWarc(source, { recover: true, borrow: true, onDamage: (one) => damage.push(one) })) {
       if (record.offset === undefined)
         throw new WarcError("bad-index", "its records share compressed members; `warc-streams recompress` mends that");
       last = record;

@@ -54,32 +54,37 @@ function restart(wrapper: keyof typeof WINDOW_BITS, input: Uint8Array): ZStream 
   return shared;
 }
 
-async function inflateMember(member: Uint8Array, size: number): Promise<Uint8Array> {
-  const output = new Uint8Array(size);
-  if (size < STREAM_FROM) {
-    const { bytes, ended } = step(restart("gzip", member), output);
-    if (ended && shared.avail_in === 0 && bytes.length === size) return output;
-  } else {
-    const { readable, writable } = new DecompressionStream("gzip");
-    const writer = writable.getWriter();
-    // The reader reports the same failure.
-    writer.write(member as Uint8Array<ArrayBuffer>).catch(() => {});
-    writer.close().catch(() => {});
-    const reader = readable.getReader();
-    let filled = 0;
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      output.set(next.value, filled);
-      filled += next.value.length;
-    }
-    if (filled === size) return output;
+async function inflateWithStream(member: Uint8Array, size: number): Promise<Uint8Array | undefined> {
+  const { readable, writable } = new DecompressionStream("gzip");
+  const writer = writable.getWriter();
+  // The reader reports the same failure.
+  writer.write(member as Uint8Array<ArrayBuffer>).catch(() => {});
+  writer.close().catch(() => {});
+  const reader = readable.getReader();
+  const parts: Uint8Array[] = [];
+  let total = 0;
+  for (let next = await reader.read(); !next.done && total <= size; next = await reader.read()) {
+    total += parts[parts.push(next.value) - 1].length;
   }
-  throw new RangeError("not one whole member");
+  return total !== size ? undefined : parts.length === 1 ? parts[0] : concat(parts);
+}
+
+function inflateWithPako(member: Uint8Array, size: number): Uint8Array | undefined {
+  const { bytes, ended } = step(restart("gzip", member), new Uint8Array(size));
+  return ended && shared.avail_in === 0 && bytes.length === size ? bytes : undefined;
 }
 
 export const portableZlib: Zlib = {
-  inflateRun({ bytes, ends, sizes }) {
-    const members = ends.map((end, index) => inflateMember(bytes.subarray(ends[index - 1] ?? 0, end), sizes[index]));
-    return Promise.all(members).catch(() => undefined);
+  async inflateRun({ bytes, ends, sizes }) {
+    const contents: Uint8Array[] = [];
+    for (const [index, size] of sizes.entries()) {
+      const member = bytes.subarray(ends[index - 1] ?? 0, ends[index]);
+      const content =
+        size < STREAM_FROM ? inflateWithPako(member, size) : await inflateWithStream(member, size).catch(() => {});
+      if (!content) return undefined;
+      contents.push(content);
+    }
+    return contents;
   },
 
   inflateWhole(input, limit) {

@@ -94,7 +94,9 @@ export class RecordParser {
     let block: Store | undefined;
     if (this.wanted(shown)) {
       const shared = window.view(0, size + length);
-      const bytes = this.options.borrow && !window.isJoined ? shared : new Uint8Array(shared);
+      // A member that was inflated into memory of its own has no neighbour to keep alive.
+      const isAlone = start.member !== undefined && shared.buffer.byteLength === shared.length + gap.size;
+      const bytes = (this.options.borrow || isAlone) && !window.isJoined ? shared : new Uint8Array(shared);
       if (layout) headers = new Fields(bytes, layout);
       block = new MemoryStore(bytes.subarray(size));
     }

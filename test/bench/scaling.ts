@@ -7,19 +7,19 @@ import { atMost, COMMAND, figure, job, NODE, race, row, sameWork, timesFaster } 
 const repeated = (path: string, times: number) =>
   cached(`${times}x-${basename(path)}`, (to) => writeFile(to, Array(times).fill(readFileSync(path))));
 
-export async function jobs() {
+/** One pass has helper threads too, so one core's speed is measured by pinning the process to it. */
+export async function jobs(pages: string) {
   const path = await repeated(await inputs["400-byte records"](), 5);
-  for (const name of ["check", "cdx"]) {
-    const [two, one] = await race(
-      [2, 1].map((count) => [...NODE, COMMAND, name, "--jobs", `${count}`, path]),
-      { discard: true },
-    );
-    timesFaster(
-      `\`${name} --jobs 2\` on a million small records, against \`--jobs 1\``,
-      two,
-      one,
-      name === "check" ? 1.6 : undefined,
-    );
+  const works = {
+    "`check` on a million small records": (count) => [...NODE, COMMAND, "check", "--jobs", count, path],
+    "`mapRecords`, counting the words of each page": (count) => [...NODE, job("map"), count, pages],
+  };
+  for (const [what, command] of Object.entries(works)) {
+    const [two, one, pinned] = await race([command("2"), command("1"), ["taskset", "-c", "0", ...command("1")]], {
+      discard: true,
+    });
+    timesFaster(`${what}: 2 jobs, against one core`, two, pinned, 1.6);
+    timesFaster("The same, against 1 job that may use both cores", two, one);
   }
 }
 

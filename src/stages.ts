@@ -8,27 +8,18 @@ import { HttpRecord } from "./record/http-record.ts";
 import type { WarcRecord } from "./record/record.ts";
 import { quote, WarcError } from "./streams/errors.ts";
 import { abortable } from "./streams/iterate.ts";
-import { mapStage, type Stage, stage } from "./streams/stage.ts";
+import { batchesOf, flatten, mapStage, type Stage, stage } from "./streams/stage.ts";
 import { readRecords } from "./warc/read.ts";
 import { type EncodeOptions, encodePieces, type RecordPiece, toPieces } from "./write.ts";
 
 /** Bytes to inflated pieces. Plain and zstd input come out the same way. For recovery, give `recover` here too. */
 export function bytesToGzipMembers(options: { recover?: boolean } = {}): Stage<Uint8Array, SourcePiece> {
-  return stage(async function* (chunks) {
-    for await (const batch of readMembers(chunks, { recover: options.recover })) {
-      for (const piece of batch) yield piece;
-    }
-  });
+  return stage((chunks) => flatten(readMembers(chunks, { recover: options.recover })));
 }
 
 /** Pieces to records. */
 export function membersToRecords(options: ParseOptions = {}): Stage<SourcePiece, WarcRecord> {
-  return stage((pieces) => {
-    async function* batches() {
-      for await (const piece of pieces) yield [piece];
-    }
-    return readRecords(abortable(batches(), options.signal), options, toRecord);
-  });
+  return stage((pieces) => readRecords(abortable(batchesOf(pieces), options.signal), options, toRecord));
 }
 
 /** Splits each block into `http` and a `body` that still has all its layers. Other records pass with their block. */

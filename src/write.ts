@@ -4,7 +4,7 @@ import { WarcRecord } from "./record/record.ts";
 import { WarcError } from "./streams/errors.ts";
 import { isInMemory } from "./streams/store.ts";
 import { SEPARATOR } from "./warc/separator.ts";
-import { serialize } from "./warc/write.ts";
+import { serializeInPieces, serializeWhole } from "./warc/write.ts";
 
 /** Where a record was written, as CDXJ counts it. */
 export interface Place {
@@ -36,7 +36,9 @@ export async function* toPieces(
 ): AsyncGenerator<RecordPiece> {
   for await (const given of records) {
     const record = await completed(given);
-    for await (const { bytes, first, last } of serialize(record.stored)) yield { bytes, first, last, record };
+    const whole = serializeWhole(record.stored);
+    if (whole) yield { bytes: whole, first: true, last: true, record };
+    else for await (const piece of serializeInPieces(record.stored)) yield { ...piece, record };
   }
 }
 

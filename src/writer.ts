@@ -1,9 +1,9 @@
 import { checkCompressOptions } from "./members/write.ts";
+import { MiB } from "./platform/bytes.ts";
 import type { WarcRecord } from "./record/record.ts";
 import { Channel } from "./streams/channel.ts";
 import { WarcError } from "./streams/errors.ts";
 import { ignore } from "./streams/iterate.ts";
-import { isInMemory } from "./streams/store.ts";
 import { Tasks } from "./streams/tasks.ts";
 import { type EncodeOptions, encodePieces, type Place, readyToWrite, toPieces } from "./write.ts";
 
@@ -12,8 +12,8 @@ interface Receipt {
   reject(reason: unknown): void;
 }
 
-/** Records that `writable` accepts before the oldest of them is written. */
-const RECORDS_AHEAD = 32;
+/** What `writable` accepts before the oldest of it is written. */
+const AHEAD = { records: 64, bytes: 16 * MiB };
 
 /** Options for closing a writer or an archive. */
 export interface CloseOptions {
@@ -75,6 +75,7 @@ export class WarcWriter {
   get writable(): WritableStream<WarcRecord> {
     if (this.#writable) return this.#writable;
     const writes: Promise<Place>[] = [];
+    let pending = 0;
     const detach = () => {
       this.#writable = undefined;
     };
@@ -86,12 +87,12 @@ export class WarcWriter {
     this.#writable = new WritableStream({
       write: async (record) => {
         const write = this.write(record);
-        write.catch(detach);
-        writes.push(write);
-        // Large blocks wait on disk, and their number must stay small.
-        const ahead =
-          record.stored && isInMemory(record.stored.block) && record.stored.block.size < 2 ** 21 ? RECORDS_AHEAD : 1;
-        while (writes.length > ahead) await writes.shift();
+        // A few large records may wait too: they are mostly on disk.
+        const size = Math.min(record?.stored?.block.size ?? 0, AHEAD.bytes / 8);
+        writes.push(write.finally(() => (pending -= size)));
+        writes[writes.length - 1].catch(detach);
+        pending += size;
+        while (writes.length > AHEAD.records || (writes.length && pending >= AHEAD.bytes)) await writes.shift();
       },
       close: flush,
       abort: flush,

@@ -2,7 +2,7 @@ import { readWarc } from "../read.ts";
 import { WarcRecord } from "../record/record.ts";
 import { Spool, type SpoolOptions } from "../streams/spool.ts";
 import { type Stage, stage } from "../streams/stage.ts";
-import { serialize } from "../warc/write.ts";
+import { serializeInPieces } from "../warc/write.ts";
 import { Filter, type FilterOptions } from "./filter.ts";
 import { type Judged, judgeRecords } from "./groups.ts";
 import { Ledger } from "./ledger.ts";
@@ -57,7 +57,7 @@ class Reserve {
 
   async note(judged: Judged): Promise<void> {
     if (!judged.isKept && !this.#options.dryRun)
-      for await (const { bytes } of serialize(judged.record.stored)) await this.#dropped.append(bytes);
+      for await (const { bytes } of serializeInPieces(judged.record.stored)) await this.#dropped.append(bytes);
     await this.#ledger.note(judged);
   }
 

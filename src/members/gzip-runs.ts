@@ -7,7 +7,7 @@ import { GZIP_MAGIC } from "./magic.ts";
 import { type SourcePiece, wholeMember } from "./piece.ts";
 
 /** The content that a run aims for. */
-const RUN_SIZE = 2 * MiB;
+const RUN_SIZE = MiB;
 const RUNS_IN_FLIGHT = 4;
 /** A member that takes more input than this is not waited for. */
 const MEMBER_INPUT_LIMIT = 4 * MiB;

@@ -146,7 +146,6 @@ export class MemberReader {
     if (!this.#opening && offset >= reader.earliest) {
       this.#opening = (await this.#framing.probe(reader.view(offset, offset + CHUNK_SIZE))).start;
     }
-    // After a crash, the decoder runs on into whatever was appended before it notices.
     const affordable = this.#reread < REREADS * (failedAt + CHUNK_SIZE);
     reader.seek(Math.min(Math.max(offset + 1, affordable ? 0 : failedAt), reader.end));
     this.#reread += Math.max(failedAt - reader.position, 0);

@@ -1,3 +1,4 @@
+import { MiB } from "../platform/bytes.ts";
 import { lazy } from "../platform/lazy.ts";
 import { ByteReader } from "../streams/byte-reader.ts";
 import { WarcError } from "../streams/errors.ts";
@@ -24,6 +25,8 @@ export async function* readMembers(
 ): AsyncGenerator<SourcePiece[]> {
   const reader = new ByteReader(chunks, options.offset);
   try {
+    // After a crash, the decoder runs on into whatever was appended before it notices.
+    if (options.recover) reader.lookBehind = MiB;
     const start = reader.position;
     if (reader.size < 4) await reader.fill(4);
     const magic = [GZIP_MAGIC, ZSTD_MAGIC, ZSTD_DICTIONARY_FRAME].find((one) => resembles(reader.view(), one));

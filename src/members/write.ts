@@ -1,4 +1,4 @@
-import { concat } from "../platform/bytes.ts";
+import { concat, MiB } from "../platform/bytes.ts";
 import { loadZlib } from "../platform/zlib.ts";
 import { encodeZstdFrame } from "../platform/zstd.ts";
 import { workAhead } from "../streams/ahead.ts";
@@ -22,7 +22,9 @@ export interface Output<Item> {
   completed: { piece: Item; offset: number; length: number }[];
 }
 
-const PIECES_IN_FLIGHT = 16;
+/** Enough small pieces to keep the other cores busy while one works on a large piece. */
+const IN_FLIGHT = { pieces: 32, bytes: 8 * MiB };
+const weight = ({ bytes }: Piece) => Math.max(1 / IN_FLIGHT.pieces, bytes.length / IN_FLIGHT.bytes);
 const LEVELS = { gzip: [0, 9], zstd: [1, 19], none: [-Infinity, Infinity] };
 
 export function checkCompressOptions({ compression = "gzip", level, startOffset = 0 }: CompressOptions): void {
@@ -64,7 +66,7 @@ export async function* compressPieces<Item extends Piece>(
     compression === "gzip"
       ? await gzipEncoder(level)
       : async ({ bytes }: Piece) => (compression === "zstd" ? encodeZstdFrame(bytes, level) : bytes);
-  yield* workAhead(pieces, PIECES_IN_FLIGHT, async (piece) => ({
+  yield* workAhead(pieces, weight, async (piece) => ({
     piece,
     bytes: isIdle(piece) ? piece.bytes : await encode(piece),
   }));

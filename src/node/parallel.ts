@@ -94,7 +94,7 @@ export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Ar
   if (threads > 1 && !plan.range && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
     const splitSize = plan.wholeFiles
       ? Infinity
-      : Math.min(Math.max(total / threads / 4, SPLIT_SIZE.least), SPLIT_SIZE.most);
+      : Math.min(Math.max(total / threads / 16, SPLIT_SIZE.least), SPLIT_SIZE.most);
     for (const input of inputs) {
       for (const range of input.path ? await rangesOf(input, splitSize) : [undefined]) tasks.push({ input, range });
     }
@@ -111,7 +111,7 @@ export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Ar
   let next = 0;
   try {
     for (const [index, task] of tasks.entries()) {
-      for (const later of tasks.slice(index, index + threads * 2)) {
+      for (const later of tasks.slice(index, index + threads * 4)) {
         const { path, name } = later.input;
         if (path && later.input !== finished)
           later.reports ??= pool.run({

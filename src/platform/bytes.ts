@@ -15,6 +15,7 @@ export function utf8(text: string): Uint8Array<ArrayBuffer> {
 
 /** Bytes as a string with one character for each byte. */
 export function toByteString(bytes: Uint8Array): string {
+  if (NodeBuffer) return NodeBuffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
   let text = "";
   for (let at = 0; at < bytes.length; at += 8 * KiB) {
     text += Reflect.apply(String.fromCharCode, null, bytes.subarray(at, at + 8 * KiB));
@@ -24,7 +25,8 @@ export function toByteString(bytes: Uint8Array): string {
 
 export function fromByteString(text: string): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  if (NodeBuffer) NodeBuffer.from(bytes.buffer).write(text, "latin1");
+  else for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return bytes;
 }
 
@@ -36,7 +38,10 @@ export function plainView(view: ArrayBufferView): Uint8Array {
 /** The parts, joined in new memory. */
 export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   if (parts.length === 1) return new Uint8Array(parts[0]);
-  const joined = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  const size = parts.reduce((sum, part) => sum + part.length, 0);
+  // Every byte is about to be set, so a large buffer need not be cleared first.
+  const joined =
+    NodeBuffer && size > 4 * KiB ? new Uint8Array(NodeBuffer.allocUnsafeSlow(size).buffer) : new Uint8Array(size);
   let at = 0;
   for (const part of parts) {
     joined.set(part, at);

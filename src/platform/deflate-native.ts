@@ -4,9 +4,9 @@ import type { Zlib } from "./zlib.ts";
 
 /** Below this, a trip to the thread pool costs more than the work. */
 const INLINE_LIMIT = 2 * KiB;
-const OUTPUT_BUFFER = 512 * KiB;
+const OUTPUT_BUFFER = 128 * KiB;
 /** Engines that wait for reuse, for each form and level. */
-const IDLE_LIMIT = 16;
+const IDLE_LIMIT = 32;
 
 /** Compresses on an engine that flushes every write, and leaves it ready for the next. */
 function compressOn(engine: DeflateRaw, bytes: Uint8Array): Promise<Uint8Array> {

@@ -9,7 +9,7 @@ export interface Outcome {
   engine: { bytesWritten: number };
 }
 
-/** Room beyond the expected output, or zlib allocates a second buffer just to find the end. */
+/** Room beyond the expected output, or zlib allocates a second buffer just to find the end. A lone member goes without, so that its buffer is exactly its content. */
 const SLACK = 64;
 
 let alwaysInline = false;
@@ -22,7 +22,11 @@ export function runZlibInline(): void {
 export function nativeZlib(zlib: typeof import("node:zlib")): Zlib {
   return {
     async inflateRun({ bytes, sizes, total }, blocking) {
-      const options = { chunkSize: total + SLACK, maxOutputLength: total, info: true };
+      const options = {
+        chunkSize: Math.max(sizes.length === 1 ? total : total + SLACK, SLACK),
+        maxOutputLength: total,
+        info: true,
+      };
       try {
         const { buffer, engine } =
           blocking || alwaysInline

@@ -113,6 +113,25 @@ export const portableZlib: Zlib = {
     return false;
   },
 
+  async *inflateSoundMember(chunks) {
+    const { readable, writable } = new DecompressionStream("gzip");
+    const [reader, writer] = [readable.getReader(), writable.getWriter()];
+    const feed = async () => {
+      for await (const chunk of chunks) {
+        // The stream inflates all of a write at once, however much that gives.
+        for (let at = 0; at < chunk.length; at += 32 * KiB)
+          await writer.write(chunk.subarray(at, at + 32 * KiB) as Uint8Array<ArrayBuffer>);
+      }
+      await writer.close();
+    };
+    feed().catch((error) => writer.abort(error).catch(() => {}));
+    try {
+      for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+    } finally {
+      reader.cancel().catch(() => {});
+    }
+  },
+
   async deflate(bytes, form, level) {
     const deflater = new Deflate({ level, gzip: form === "gzip", raw: form !== "gzip" });
     const parts: Uint8Array[] = [];

@@ -33,6 +33,8 @@ export interface Zlib {
   inflateWhole(bytes: Uint8Array, limit: number): Decoded | undefined;
   /** Inflates one stream. Returns false if the input ended first, and throws on bad data. */
   inflateStream(input: DecoderInput, wrapper: "raw" | "zlib"): AsyncGenerator<Uint8Array, boolean>;
+  /** A quicker way to inflate exactly one gzip member that has been checked before, where there is one. */
+  inflateSoundMember?(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
   /** A whole gzip member, or raw blocks that later ones continue ("part") or that end a stream ("last"). */
   deflate(bytes: Uint8Array, form: "gzip" | "part" | "last", level: number): Promise<Uint8Array>;
   crc32(bytes: Uint8Array, previous: number): number;

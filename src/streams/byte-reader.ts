@@ -1,15 +1,14 @@
-import { MiB, NO_BYTES } from "../platform/bytes.ts";
+import { KiB, MiB, NO_BYTES } from "../platform/bytes.ts";
 import { WarcError } from "./errors.ts";
 import { CHUNK_SIZE } from "./limits.ts";
 import { toBytes } from "./source.ts";
-
-/** How far back `seek` can go. */
-export const LOOK_BEHIND = MiB;
 
 /** Buffers chunks into one run of bytes. Bytes never move once handed out, so zlib can work on them meanwhile. */
 export class ByteReader {
   /** The source offset of the next unread byte. */
   position: number;
+  /** How far back `seek` can go. */
+  lookBehind = 4 * KiB;
   ended = false;
   /** The source's own error. It counts as the end of input, so that what came before it is used first. */
   failure?: { reason: unknown };
@@ -45,7 +44,7 @@ export class ByteReader {
 
   /** The lowest offset that `view` and `seek` can still reach. */
   get earliest(): number {
-    return Math.max(this.#base, this.position - LOOK_BEHIND);
+    return Math.max(this.#base, this.position - this.lookBehind);
   }
 
   view(from = this.position, to = this.end): Uint8Array {

@@ -13,6 +13,9 @@ export interface Stage<In, Out> {
 /** Items that may wait in front of a stage. */
 const INBOX = 4;
 
+const joinedInputs = new WeakMap<object, () => object>();
+const batchesBehind = new WeakMap<object, AsyncIterable<unknown[]>>();
+
 /**
  * Makes a stage from an async generator function. Unlike a `TransformStream`, it holds back an error, its own or
  * one from upstream, until all that it yielded before has been read. Cancelling, or returning early, cancels upstream.
@@ -32,7 +35,9 @@ export function stage<In, Out>(transform: (input: AsyncIterable<In>) => AsyncIte
     isStarted = true;
     return input.next();
   };
-  const output = transform({ [Symbol.asyncIterator]: () => ({ next }) });
+  const items = { [Symbol.asyncIterator]: () => ({ next }) };
+  joinedInputs.set(items, () => input);
+  const output = transform(items);
   if (!output?.[Symbol.asyncIterator]) {
     throw new WarcError("invalid-argument", "stage() takes an async generator function: async function* (items) {…}");
   }
@@ -45,9 +50,9 @@ export function stage<In, Out>(transform: (input: AsyncIterable<In>) => AsyncIte
     close: () => inbox.close(),
     abort: (reason) => inbox.fail(reason),
   });
-  joints.set(writable, (items, cancel) => {
+  joints.set(writable, (joined, cancel) => {
     if (isStarted || inbox.size > 0) return false;
-    [input, cancelInput] = [items, cancel];
+    [input, cancelInput] = [joined, cancel];
     return true;
   });
   const readable = toStream(output, (reason) => {
@@ -64,4 +69,20 @@ export function mapStage<In, Out>(map: (item: In) => Out): Stage<In, Out> {
   return stage(async function* (items) {
     for await (const item of items) yield map(item);
   });
+}
+
+/** The items of some batches, one by one. A stage that is joined to them directly can take the batches instead. */
+export function flatten<Item>(batches: AsyncIterable<Item[]>): AsyncIterable<Item> {
+  const items = (async function* () {
+    for await (const batch of batches) for (const item of batch) yield item;
+  })();
+  batchesBehind.set(items, batches);
+  return items;
+}
+
+/** A stage's input in batches: those that `flatten` was given, or else of one item each. */
+export async function* batchesOf<Item>(input: AsyncIterable<Item>): AsyncGenerator<Item[]> {
+  const batches = batchesBehind.get(joinedInputs.get(input)?.() ?? input);
+  if (batches) yield* batches as AsyncIterable<Item[]>;
+  else for await (const item of input) yield [item];
 }

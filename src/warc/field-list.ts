@@ -29,6 +29,10 @@ function line(name: string, value: string | number, isBytes = false): Line {
   return { key: name.toLowerCase(), text: `${name}: ${lineText(name, String(value), isBytes)}` };
 }
 
+function lineValue({ text }: Line): string {
+  return text.slice(text.indexOf(":") + 1).trim();
+}
+
 function linesOf(init: FieldsInit): Line[] {
   if (init instanceof Fields) {
     return init.rawLines().map((text) => ({ key: text.slice(0, text.indexOf(":")).trim().toLowerCase(), text }));
@@ -38,7 +42,12 @@ function linesOf(init: FieldsInit): Line[] {
     return Array.from(init as Iterable<[string, string]>, ([name, value]) =>
       line(name, value, init instanceof Headers),
     );
-  return Object.entries(init).flatMap(([name, value]) => [value ?? []].flat().map((one) => line(name, one)));
+  const lines: Line[] = [];
+  for (const [name, value] of Object.entries(init)) {
+    if (Array.isArray(value)) for (const one of value) lines.push(line(name, one));
+    else if (value !== null && value !== undefined) lines.push(line(name, value as string | number));
+  }
+  return lines;
 }
 
 /** Fields that are being put together or edited. */
@@ -50,12 +59,13 @@ export class FieldList {
   }
 
   get(name: string): string | undefined {
-    return this.getAll(name)[0];
+    const index = this.#indexOf(name.toLowerCase());
+    return index < 0 ? undefined : lineValue(this.#lines[index]);
   }
 
   getAll(name: string): string[] {
     const key = name.toLowerCase();
-    return this.#lines.filter((line) => line.key === key).map(({ text }) => text.slice(text.indexOf(":") + 1).trim());
+    return this.#indexOf(key) < 0 ? [] : this.#lines.filter((line) => line.key === key).map(lineValue);
   }
 
   clone(): FieldList {
@@ -116,8 +126,13 @@ export class FieldList {
     return fromByteString(text);
   }
 
+  #indexOf(key: string): number {
+    for (let index = 0; index < this.#lines.length; index++) if (this.#lines[index].key === key) return index;
+    return -1;
+  }
+
   #replace(key: string, lines: Line[]): void {
-    const index = this.#lines.findIndex((line) => line.key === key);
+    const index = this.#indexOf(key);
     if (index < 0) this.#lines.push(...lines);
     else this.#lines = this.#lines.flatMap((line, at) => (at === index ? lines : line.key === key ? [] : [line]));
   }

@@ -1,6 +1,7 @@
 import { plainPieces } from "../members/piece.ts";
 import { readMembers } from "../members/read.ts";
 import { MiB } from "../platform/bytes.ts";
+import { loadZlib } from "../platform/zlib.ts";
 import type { WarcError } from "../streams/errors.ts";
 import { limits } from "../streams/limits.ts";
 import type { RandomAccess } from "../streams/source.ts";
@@ -17,6 +18,8 @@ interface Origin {
   header: Header;
   offset: number;
   isPlain: boolean;
+  /** Where its gzip member ends, once it is known to be the only one and to be sound. */
+  memberEnd?: number;
 }
 
 /** Takes `count` bytes from the window as they arrive. Each chunk is valid only until the next. */
@@ -42,10 +45,10 @@ async function checkEnd(window: PieceWindow, { header, offset }: Origin, from: n
 async function* reread(source: RandomAccess, origin: Origin, start: number, end: number): AsyncGenerator<Uint8Array> {
   const { header, offset, isPlain } = origin;
   const before = header.size + start;
+  const inflated = origin.memberEnd && (await loadZlib()).inflateSoundMember?.(source.chunks(offset, origin.memberEnd));
+  const known = isPlain ? source.chunks(offset + before) : inflated;
   const window = new PieceWindow(
-    isPlain
-      ? plainPieces(source.chunks(offset + before), offset + before)
-      : readMembers(source.chunks(offset), { offset, source, single: true }),
+    known ? plainPieces(known, offset + before) : readMembers(source.chunks(offset), { offset, source, single: true }),
   );
   try {
     if (!isPlain) for await (const _ of drain(window, before, offset));
@@ -82,7 +85,7 @@ export async function readLargeBlock(
 ): Promise<{ block?: Store; gap?: Gap }> {
   const { offset, position } = window;
   const member = window.memberAt(0);
-  const origin = { header, offset, isPlain: !member };
+  const origin: Origin = { header, offset, isPlain: !member };
   if (!(await window.fill(header.size + limits.headerSize))) throw cutShort(window, "a record's block", offset);
   const opening = window.view(0, header.size + limits.headerSize).slice();
 
@@ -104,6 +107,7 @@ export async function readLargeBlock(
   try {
     for await (const chunk of drain(window, header.length, offset)) await copy?.append(chunk);
     const gap = await checkEnd(window, origin, position);
+    if (window.compression === "gzip" && member?.to === window.position + gap.size) origin.memberEnd = member.end;
     if (!wanted) block?.release();
     return { block: wanted ? block : undefined, gap };
   } catch (error) {

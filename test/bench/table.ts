@@ -10,7 +10,7 @@ const CURRENT_NODE = process.env.CURRENT_NODE ?? ".cache/node/bin/node";
 const RUNTIMES = {
   "Node 20": NODE,
   "current Node": [CURRENT_NODE],
-  Deno: [DENO, "run", "-A", "--no-config"],
+  Deno: [DENO, "run", "-A", "--import-map", "test/bench/built.json"],
   Chromium: undefined,
 };
 /** The jobs that start from bodies take about this many bytes of each input. */

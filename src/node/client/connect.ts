@@ -1,6 +1,5 @@
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
-import { getProxyForUrl } from "proxy-from-env";
 import { fromByteString } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
 import { WarcError } from "../../streams/errors.ts";
@@ -31,6 +30,7 @@ const CONNECT_TIMEOUT = 30_000;
 /** Servers commonly close an idle connection after five seconds. */
 const KEEP_IDLE = 4000;
 
+const loadEnvironment = lazy(() => import("proxy-from-env"));
 const loadNet = lazy(() => import("node:net"));
 const loadTls = lazy(() => import("node:tls"));
 
@@ -80,9 +80,9 @@ export class Connector {
     this.#proxy = options.proxy ? parseProxy(options.proxy) : undefined;
   }
 
-  proxyFor(url: URL): ProxyServer | undefined {
+  async proxyFor(url: URL): Promise<ProxyServer | undefined> {
     if (this.#options.proxy !== undefined) return this.#proxy;
-    const fromEnvironment = getProxyForUrl(url.href);
+    const fromEnvironment = (await loadEnvironment()).getProxyForUrl(url.href);
     return fromEnvironment ? parseProxy(fromEnvironment) : undefined;
   }
 

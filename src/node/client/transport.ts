@@ -65,7 +65,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     reused: Connection | undefined,
   ): Promise<Exchange> {
     const date = new Date();
-    const proxy = connector.proxyFor(url);
+    const proxy = await connector.proxyFor(url);
     const forwarder = url.protocol === "http:" ? proxy : undefined;
     const sent = requestHead(hop, url, forwarder !== undefined, userAgent);
     const connection = reused ?? (await connector.open(url, proxy, signal));

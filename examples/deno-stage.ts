@@ -6,10 +6,7 @@ const withoutScripts = warc.stage(async function* (records: AsyncIterable<warc.H
     const isPage = record.type === "response" && record.http?.headers.get("content-type")?.includes("html");
     const text = isPage ? await record.body.text() : "";
     const body = text.replace(/<script\b.*?<\/script>/gis, "");
-    // A string is stored as UTF-8, whatever the page was in.
-    yield body === text
-      ? record
-      : record.with({ body, http: { headers: { "Content-Type": "text/html; charset=utf-8" } } });
+    yield body === text ? record : record.with({ body });
   }
 });
 

@@ -48,6 +48,7 @@ export { type Stage, stage } from "./streams/stage.ts";
 export { type UrlSourceOptions, urlSource } from "./streams/url-source.ts";
 export type { FieldProblem } from "./verify/fields.ts";
 export { type DigestCheck, type Verification, verifyRecord } from "./verify/verify.ts";
+export { canonicalDigest } from "./warc/digest.ts";
 export type { FieldsInit, FieldValue } from "./warc/field-list.ts";
 export type { Fields } from "./warc/fields.ts";
 export type { Damage } from "./warc/recover.ts";

@@ -1,3 +1,4 @@
+import { clearTimeout, setTimeout } from "node:timers";
 import type { SingleBar } from "cli-progress";
 import { messageOf } from "../streams/errors.ts";
 

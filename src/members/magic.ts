@@ -34,3 +34,11 @@ export function resembles(bytes: Uint8Array, magic: Uint8Array): boolean {
   if (bytes.length < magic.length) return bytes.length > 0 && startsWith(magic, bytes);
   return magic.filter((byte, at) => bytes[at] !== byte).length <= 1;
 }
+
+/** The magic number of the compressed file that starts `bytes`, if one does. */
+export function compressedMagic(
+  bytes: Uint8Array,
+  matches: (bytes: Uint8Array, magic: Uint8Array) => boolean = startsWith,
+) {
+  return [GZIP_MAGIC, ZSTD_MAGIC, ZSTD_DICTIONARY_FRAME].find((magic) => matches(bytes, magic));
+}

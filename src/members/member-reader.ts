@@ -9,7 +9,14 @@ import type { RandomAccess } from "../streams/source.ts";
 import type { Framing } from "./framing.ts";
 import { gzipFraming, SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip.ts";
 import { GzipRuns } from "./gzip-runs.ts";
-import { GZIP_MAGIC, isBlank, nestedArchiveStart } from "./magic.ts";
+import {
+  compressedMagic,
+  GZIP_MAGIC,
+  isBlank,
+  nestedArchiveStart,
+  WARC_MAGIC,
+  ZSTD_DICTIONARY_FRAME,
+} from "./magic.ts";
 import { lostPiece, type SourcePiece, wholeMember } from "./piece.ts";
 
 /** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
@@ -46,6 +53,16 @@ export class MemberReader {
     for (let first = true; reader.size || (await reader.fill(1)); first = false) {
       let offset = reader.position;
       this.#opening = undefined;
+      if (!first && !startsWith(reader.view(), framing.magic)) {
+        await reader.fill(SMALLEST_MEMBER);
+        const other = compressedMagic(reader.view());
+        // A zstd dictionary counts only at the start of a file.
+        if (
+          startsWith(reader.view(), WARC_MAGIC) ||
+          (other && other !== framing.magic && other !== ZSTD_DICTIONARY_FRAME)
+        )
+          return;
+      }
       try {
         if (!first || framing.skipFiller) await this.#skipToMember();
         offset = reader.position;

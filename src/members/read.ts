@@ -3,7 +3,7 @@ import { lazy } from "../platform/lazy.ts";
 import { ByteReader } from "../streams/byte-reader.ts";
 import { WarcError } from "../streams/errors.ts";
 import type { RandomAccess } from "../streams/source.ts";
-import { GZIP_MAGIC, resembles, ZSTD_DICTIONARY_FRAME, ZSTD_MAGIC } from "./magic.ts";
+import { compressedMagic, resembles } from "./magic.ts";
 import { lostPiece, plainPieces, type SourcePiece } from "./piece.ts";
 
 const loadCodecs = lazy(() => import("./member-reader.ts"));
@@ -27,20 +27,21 @@ export async function* readMembers(
   try {
     // After a crash, the decoder runs on into whatever was appended before it notices.
     if (options.recover) reader.lookBehind = MiB;
-    const start = reader.position;
-    if (reader.size < 4) await reader.fill(4);
-    const magic = [GZIP_MAGIC, ZSTD_MAGIC, ZSTD_DICTIONARY_FRAME].find((one) => resembles(reader.view(), one));
-    let framing = magic && (await (await loadCodecs()).openFraming(magic, reader, options.source));
-    if (!framing && options.recover) {
-      framing = await (await import("./search.ts")).searchFraming(reader);
-      if (reader.position > start) {
-        const damage = new WarcError("not-archive", "the data does not start like an archive", { offset: start });
-        yield [lostPiece(damage, framing?.compression ?? "none", start, reader.position)];
+    // Files of any kinds may have been joined, and a member reader stops where one of another kind starts.
+    for (let start = reader.position; reader.size || !reader.ended; start = reader.position) {
+      if (reader.size < 4) await reader.fill(4);
+      const magic = compressedMagic(reader.view(), resembles);
+      let framing = magic && (await (await loadCodecs()).openFraming(magic, reader, options.source));
+      if (!framing && options.recover) {
+        framing = await (await import("./search.ts")).searchFraming(reader);
+        if (reader.position > start) {
+          const damage = new WarcError("not-archive", "the data does not start like an archive", { offset: start });
+          yield [lostPiece(damage, framing?.compression ?? "none", start, reader.position)];
+        }
       }
+      if (!framing) return yield* plainPieces(reader.rest(), reader.position);
+      yield* new (await loadCodecs()).MemberReader(reader, framing).read(options);
     }
-    yield* framing
-      ? new (await loadCodecs()).MemberReader(reader, framing).read(options)
-      : plainPieces(reader.rest(), reader.position);
   } finally {
     await reader.close();
   }

@@ -71,7 +71,7 @@ export function createRecordOver(
   const { type, http } = init;
   const plan: Plan = { version: "WARC/1.1", fields, digest: checkDigest(init.digest ?? "sha1") };
   const headers = http && new FieldList(http.headers);
-  let body = held ?? givenBody(init, headers, http?.status);
+  let body = held ?? givenBody(init, headers ?? fields, http?.status);
   if (init.fields) {
     if (body) throw invalid("give fields or body, not both");
     body = { source: new MemoryStore(fromByteString(`${new FieldList(init.fields)}`)), layers: [] };

@@ -43,7 +43,7 @@ function planEdit(stored: Stored, changes: RecordChanges, layered?: Layered): { 
   const replaces = !changes.http?.headers || Symbol.iterator in changes.http.headers;
   const headers = new FieldList(replaces ? (changes.http?.headers ?? http?.headers) : http?.headers);
   if (!replaces) headers.patch(changes.http?.headers ?? {});
-  const given = layered ?? givenBody(changes, headers, wanted.status);
+  const given = layered ?? givenBody(changes, http || changes.http ? headers : fields, wanted.status);
   if (!http && !changes.http) return { plan, body: given?.source };
   if (!given && !changes.http) {
     plan.head = () => stored.block.start.subarray(0, payload);

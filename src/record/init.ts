@@ -2,7 +2,7 @@ import { listCodings } from "../http/codings.ts";
 import { type BodyFacts, describeBody } from "../http/framing.ts";
 import { utf8 } from "../platform/bytes.ts";
 import type { DigestAlgorithm } from "../platform/hash.ts";
-import { Body } from "../streams/body.ts";
+import { Body, declaredCharset } from "../streams/body.ts";
 import { quote, WarcError } from "../streams/errors.ts";
 import { limits, MEMORY_BLOCK } from "../streams/limits.ts";
 import { blobSource, chunksOf, readRange, toBytes } from "../streams/source.ts";
@@ -83,15 +83,22 @@ export function bodySource(body: BodyInit, spool?: SpoolOptions): BodySource {
     (await import("../streams/spool.ts")).Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
 }
 
-/** The body that `changes` gives, if any, and the layers it has. */
-export function givenBody({ body, encodedBody, spool }: RecordChanges, headers?: FieldList, status?: number) {
+/** The body that `changes` gives, if any, and the layers it has. `headers` are the fields that describe it. */
+export function givenBody({ body, encodedBody, spool }: RecordChanges, headers: FieldList, status?: number) {
   if (body != null && encodedBody != null)
     throw new WarcError("invalid-argument", "give body or encodedBody, not both");
   if (encodedBody != null) return { source: bodySource(encodedBody, spool), layers: undefined };
   if (body === undefined) return undefined;
+  const source = bodySource(body ?? "", spool);
+  if (typeof body === "string" && typeof source !== "function" && source.size > body.length) {
+    // A string is stored as UTF-8, whatever charset its page came in.
+    const type = headers.get("Content-Type") ?? "";
+    if (!/^utf-?8$/i.test(declaredCharset(type, source.start) ?? "utf-8"))
+      headers.set("Content-Type", `${type.replace(/;\s*charset[^;]*/i, "")}; charset=utf-8`);
+  }
   // A part of a compressed body cannot have been decoded.
-  const layers = status === 206 ? listCodings(headers?.getAll("Content-Encoding").join()) : [];
-  return { source: bodySource(body ?? "", spool), layers };
+  const layers = status === 206 ? listCodings(headers.getAll("Content-Encoding").join()) : [];
+  return { source, layers };
 }
 
 export function startLine(http: HttpInit, isRequest: boolean, url: string): string {

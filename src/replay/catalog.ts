@@ -11,7 +11,7 @@ import { inFile, quote, WarcError } from "../streams/errors.ts";
 import { encodeLines, inBatches } from "../streams/lines.ts";
 import { spoolBytes } from "../streams/spool.ts";
 import type { ArchiveFile } from "../wacz/read.ts";
-import { parseDigest } from "../warc/digest.ts";
+import { canonicalDigest } from "../warc/digest.ts";
 
 /** A file of an archive. */
 export interface CatalogFile extends ArchiveFile {
@@ -50,9 +50,7 @@ class StaleIndex extends Error {}
 export async function recordFor(entry: IndexEntry, { source }: ArchiveFile): Promise<WarcRecord | undefined> {
   try {
     const record = await readRecordAt(source, entry.offset as number, entry.length);
-    const [stated, stored] = [entry.digest, record.headers.get("warc-payload-digest")].map(
-      (one) => one && parseDigest(one).canonical,
-    );
+    const [stated, stored] = [entry.digest, record.headers.get("warc-payload-digest")].map(canonicalDigest);
     const sameUrl = isIndexed(record) && record.url?.replaceAll(" ", "%20") === entry.url.replaceAll(" ", "%20");
     return sameUrl && entry.timestamp.startsWith(timestampOf(record)) && (!stated || !stored || stated === stored)
       ? record

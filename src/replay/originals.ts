@@ -6,15 +6,13 @@ import { readRecordAt } from "../read-at.ts";
 import type { WarcRecord } from "../record/record.ts";
 import { joinedSegments } from "../record/segments.ts";
 import { quote, WarcError } from "../streams/errors.ts";
-import { parseDigest } from "../warc/digest.ts";
+import { canonicalDigest } from "../warc/digest.ts";
 import { type RecordHeader, withoutBrackets } from "../warc/stored.ts";
 import type { Catalog, CatalogFile, Located } from "./catalog.ts";
 import { sentUrl } from "./match.ts";
 
 /** A revisit may refer to another, but not without end. */
 const CHAIN_LIMIT = 16;
-
-const canonical = (digest: string | undefined) => digest && parseDigest(digest).canonical;
 
 export function isNotModified({ headers, http }: WarcRecord): boolean {
   return Boolean(headers.get("warc-profile")?.includes("not-modified")) || http?.status === 304;
@@ -28,7 +26,7 @@ export function referenceOf(revisit: WarcRecord) {
     id: headers.get("warc-refers-to"),
     url: withoutBrackets(headers.get("warc-refers-to-target-uri") ?? revisit.url ?? ""),
     timestamp: date && toTimestamp(new Date(date)),
-    digest: isNotModified(revisit) ? undefined : canonical(headers.get("warc-payload-digest")),
+    digest: isNotModified(revisit) ? undefined : canonicalDigest(headers.get("warc-payload-digest")),
   };
 }
 
@@ -92,12 +90,12 @@ export class Originals {
 
     let likely: WarcRecord | undefined;
     for (const located of sameUrl.reverse()) {
-      const statesOther = !id && digest && canonical(located.entry.digest) !== digest && !timestamp;
+      const statesOther = !id && digest && canonicalDigest(located.entry.digest) !== digest && !timestamp;
       const record = statesOther ? undefined : await this.#catalog.load(located);
       if (!record || !isCapture(record) || record.id === revisit.id) continue;
-      const stated = canonical(record.headers.get("warc-payload-digest"));
+      const stated = canonicalDigest(record.headers.get("warc-payload-digest"));
       if (!agrees(stated)) continue;
-      if (record.id === id || (digest && (stated ?? canonical(located.entry.digest)) === digest)) return record;
+      if (record.id === id || (digest && (stated ?? canonicalDigest(located.entry.digest)) === digest)) return record;
       // With neither ID nor digest, it is the capture of that date, or the last whole one before the revisit.
       const fits = timestamp ? !digest : !digest && record.date <= revisit.date && record.http?.status === 200;
       if (!id && fits && (!likely || record.date > likely.date)) likely = record;
@@ -107,7 +105,7 @@ export class Originals {
     if (byDigest) return this.#catalog.load(byDigest);
     const byId = id && (await this.#byId()).get(id);
     const record = byId ? await readRecordAt(byId.file.source, byId.offset) : undefined;
-    return record && agrees(canonical(record.headers.get("warc-payload-digest"))) ? record : undefined;
+    return record && agrees(canonicalDigest(record.headers.get("warc-payload-digest"))) ? record : undefined;
   }
 
   #byDigest(): Promise<Map<string | undefined, Located | undefined>> {
@@ -120,9 +118,9 @@ export class Originals {
   async #listDigests() {
     const originals = new Map<string | undefined, Located | undefined>();
     for await (const { entry } of this.#catalog.find(""))
-      if (entry.mime === "warc/revisit") originals.set(canonical(entry.digest), undefined);
+      if (entry.mime === "warc/revisit") originals.set(canonicalDigest(entry.digest), undefined);
     for await (const located of this.#catalog.find("")) {
-      const digest = canonical(located.entry.digest);
+      const digest = canonicalDigest(located.entry.digest);
       if (located.entry.mime !== "warc/revisit" && originals.has(digest) && !originals.get(digest))
         originals.set(digest, located);
     }

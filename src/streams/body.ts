@@ -94,7 +94,7 @@ export async function collectChunks(chunks: AsyncIterable<Uint8Array>, maxSize: 
   return concat(parts);
 }
 
-function declaredCharset(contentType: string, bytes: Uint8Array): string | undefined {
+export function declaredCharset(contentType: string, bytes: Uint8Array): string | undefined {
   const inHeader = HEADER_CHARSET.exec(contentType)?.[1];
   if (inHeader || !/html|xml/i.test(contentType)) return inHeader;
   const inMarkup = MARKUP_CHARSET.exec(toByteString(bytes.subarray(0, KiB)))?.[1];

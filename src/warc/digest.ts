@@ -58,3 +58,8 @@ export function parseDigest(field: string): { algorithm: string; canonical: stri
   else if (spelled(6, /^[\w+/-]+$/)) bytes = fromByteString(atob(value.replaceAll("-", "+").replaceAll("_", "/")));
   return { algorithm, canonical: bytes && formatDigest(algorithm, bytes) };
 }
+
+/** A digest field in one spelling, so that equal digests are equal strings. Undefined if it cannot be read. */
+export function canonicalDigest(field: string | undefined): string | undefined {
+  return field ? parseDigest(field).canonical : undefined;
+}

@@ -1,10 +1,11 @@
 import { isBlank, WARC_MAGIC } from "../members/magic.ts";
+import { readMembers } from "../members/read.ts";
 import { LF, startsWith } from "../platform/bytes.ts";
 import { WarcError } from "../streams/errors.ts";
 import { limits } from "../streams/limits.ts";
 import { fillLine, parseArcHeader, startsArcFile } from "./arc.ts";
 import { cutShort, describe } from "./faults.ts";
-import { strayBytes } from "./gap.ts";
+import { startsCompressed, strayBytes } from "./gap.ts";
 import { type Header, parseWarcHeader, startsWarc } from "./header.ts";
 import type { RecordParser } from "./parser.ts";
 import type { PieceWindow } from "./window.ts";
@@ -38,6 +39,17 @@ export async function findHeader(parser: RecordParser): Promise<Header | undefin
       throw new WarcError("not-archive", "this is not a WARC or ARC file: it is all zeros or blanks", { offset: 0 });
     }
     const blank = single ? 0 : window.view().findIndex((byte) => !isBlank(byte));
+    if (
+      blank === 0 &&
+      window.compression === "none" &&
+      parser.isArc !== undefined &&
+      (await startsCompressed(window, 0))
+    ) {
+      const { offset } = window;
+      window.restart((rest) => readMembers(rest, { offset, recover: parser.options.recover }));
+      window.finalPosition = Number.POSITIVE_INFINITY;
+      continue;
+    }
     if (blank === 0) {
       if (!startsWarc(window.view())) await fillLine(window);
       const bytes = window.view();

@@ -1,6 +1,16 @@
-import { isBlank, isNewline, WARC_MAGIC } from "../members/magic.ts";
+import {
+  compressedMagic,
+  GZIP_MAGIC,
+  isBlank,
+  isNewline,
+  startsRecord,
+  WARC_MAGIC,
+  ZSTD_MAGIC,
+} from "../members/magic.ts";
+import { readMembers } from "../members/read.ts";
 import { KiB, MiB, startsWith, toByteString } from "../platform/bytes.ts";
 import { unlessStalled } from "../streams/iterate.ts";
+import { MemoryStore } from "../streams/store.ts";
 import { fillLine, parseArcHeader, startsArcFile } from "./arc.ts";
 import { findVersionLine, startsWarc } from "./header.ts";
 import { type Gap, SEPARATOR } from "./separator.ts";
@@ -8,6 +18,8 @@ import type { PieceWindow } from "./window.ts";
 
 /** Junk between records is passed over, with a warning, only when there is too little to be a lost record. */
 const STRAY_LIMIT = KiB;
+/** Enough compressed bytes to see how their content starts. */
+const PEEK = MiB;
 
 /** How many bytes `ahead` are harmless junk before a record or the end; 0 if they may be more than that. */
 export async function strayBytes(window: PieceWindow, ahead: number): Promise<number> {
@@ -17,6 +29,18 @@ export async function strayBytes(window: PieceWindow, ahead: number): Promise<nu
   const next = findVersionLine(bytes());
   const size = next >= 0 ? next : ended && !window.blockage ? bytes().length : 0;
   return /warc[-/]|content-length/i.test(toByteString(bytes().subarray(0, size))) ? 0 : size;
+}
+
+/** Whether a compressed archive starts `ahead`, as when one was appended to a plain file. A gzipped body is none. */
+export async function startsCompressed(window: PieceWindow, ahead: number): Promise<boolean> {
+  if (![GZIP_MAGIC[0], ZSTD_MAGIC[0]].includes(window.view(ahead)[0])) return false;
+  await window.fill(ahead + PEEK);
+  if (!compressedMagic(window.view(ahead))) return false;
+  try {
+    for await (const [piece] of readMembers(new MemoryStore(window.view(ahead)).chunks(0, PEEK), { single: true }))
+      return startsRecord(piece.bytes);
+  } catch {}
+  return false;
 }
 
 /** Measures the gap that starts `ahead`, waiting for as many bytes as that takes. */
@@ -43,6 +67,7 @@ export async function measureGap(window: PieceWindow, ahead: number, isArc: bool
   const next = window.view(end);
   const cutStart = isArc ? !next.includes(10) && end > ahead : next.length < 5 && startsWith(WARC_MAGIC, next);
   if (cutStart || startsWarc(next) || startsArcFile(next) || (isArc && parseArcHeader(window, end))) return gap(true);
+  if (isSeparated() && window.compression === "none" && (await startsCompressed(window, end))) return gap(true);
   const stray = isArc ? 0 : await strayBytes(window, end);
   return gap(stray > 0, stray);
 }

@@ -59,6 +59,11 @@ async function* reread(source: RandomAccess, origin: Origin, start: number, end:
   }
 }
 
+async function* chained(first: AsyncIterable<Uint8Array>, then: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  yield* first;
+  yield* then;
+}
+
 async function* replay(header: Uint8Array, copy: Spool): AsyncGenerator<Uint8Array> {
   try {
     yield header;
@@ -114,7 +119,8 @@ export async function readLargeBlock(
     // The length may be the only thing wrong, with true records among the bytes just passed.
     const passed = window.position - position;
     const again = copy ? replay(opening.subarray(0, header.size), copy) : seekable?.chunks(offset, offset + passed);
-    if (again && canGoBack && !window.blockage && (error as WarcError).code !== "spool") window.unread(again, passed);
+    if (again && canGoBack && !window.blockage && (error as WarcError).code !== "spool")
+      window.restart((rest) => plainPieces(chained(again, rest), offset), passed);
     else block?.release();
     throw error;
   }

@@ -1,4 +1,4 @@
-import { type Compression, plainPieces, type SourcePiece, wholeMember } from "../members/piece.ts";
+import type { Compression, SourcePiece } from "../members/piece.ts";
 import { NO_BYTES } from "../platform/bytes.ts";
 import type { WarcError } from "../streams/errors.ts";
 
@@ -35,7 +35,8 @@ export class PieceWindow {
   /** How many bytes have been put back. */
   reread = 0;
 
-  readonly #inputs: AsyncIterator<SourcePiece[]>[];
+  /** Undefined once it has ended. */
+  #input?: AsyncIterator<SourcePiece[]>;
   #batch: SourcePiece[] = [];
   #taken = 0;
   #pending?: Promise<void>;
@@ -45,7 +46,7 @@ export class PieceWindow {
   #plainBase = 0;
 
   constructor(batches: AsyncIterable<SourcePiece[]>) {
-    this.#inputs = [batches[Symbol.asyncIterator]()];
+    this.#input = batches[Symbol.asyncIterator]();
   }
 
   get size(): number {
@@ -87,9 +88,15 @@ export class PieceWindow {
     return member && member.to > this.position ? member.offset : this.sourceEnd;
   }
 
+  /** Where files of two kinds were joined, the first ends for the parser before the second starts. */
+  get #hasPiece(): boolean {
+    const piece = this.#batch[this.#taken];
+    return piece !== undefined && !this.blockage && (piece.compression === this.compression || !this.size);
+  }
+
   /** Adds the next piece, if one is at hand. */
   take(): boolean {
-    if (this.#taken === this.#batch.length || this.blockage) return false;
+    if (!this.#hasPiece) return false;
     const piece = this.#batch[this.#taken++];
     if (piece.damage) {
       this.blockage = { reason: piece.damage, lost: piece };
@@ -98,8 +105,10 @@ export class PieceWindow {
     const from = this.position + this.size;
     this.compression = piece.compression;
     this.sourceEnd = piece.end;
-    if (piece.compression === "none") this.#plainBase = piece.offset - from;
-    else {
+    if (piece.compression === "none") {
+      this.#plainBase = piece.offset - from;
+      this.#members.length = 0;
+    } else {
       if (piece.first) this.#members.push({ offset: piece.offset, end: 0, from, to: Infinity, stray: 0 });
       const member = this.#members[this.#members.length - 1];
       member.end = piece.end;
@@ -125,11 +134,11 @@ export class PieceWindow {
 
   /** Waits until a piece is at hand, and leaves the unread bytes as they are. */
   async ready(): Promise<boolean> {
-    while (this.#taken === this.#batch.length && !this.blockage && this.#inputs.length) {
+    while (this.#taken === this.#batch.length && !this.blockage && this.#input) {
       this.#pending ??= this.#receive();
       await this.#pending;
     }
-    return this.#taken < this.#batch.length && !this.blockage;
+    return this.#hasPiece;
   }
 
   async fill(count: number): Promise<boolean> {
@@ -147,27 +156,24 @@ export class PieceWindow {
     return { damage, offset, end };
   }
 
-  /** In an uncompressed source: puts back the last `count` bytes consumed, which `chunks` gives again. */
-  unread(chunks: AsyncIterable<Uint8Array>, count: number): void {
-    const rest = [
-      wholeMember(this.view().slice(), "none", this.offset, this.offset + this.size),
-      ...this.#batch.slice(this.#taken),
-    ];
-    const pieces = plainPieces(chunks, this.offset - count);
-    this.#inputs.push(
-      (async function* () {
-        yield* pieces;
-        yield rest;
-      })(),
-    );
-    this.reread += count;
-    this.position -= count;
+  /** Gives up all that is unread, for `reinterpret` to make new input of. That starts `back` bytes earlier. */
+  restart(reinterpret: (rest: AsyncIterable<Uint8Array>) => AsyncIterable<SourcePiece[]>, back = 0): void {
+    const input = this.#input;
+    const atHand = [this.view().slice(), ...this.#batch.slice(this.#taken).map(({ bytes }) => bytes)];
+    async function* rest() {
+      yield* atHand;
+      if (input)
+        for await (const batch of { [Symbol.asyncIterator]: () => input }) for (const { bytes } of batch) yield bytes;
+    }
+    this.#input = reinterpret(rest())[Symbol.asyncIterator]();
+    this.reread += back;
+    this.position -= back;
     this.start = this.end;
     this.#taken = this.#batch.length;
   }
 
   async close(): Promise<void> {
-    const closing = Promise.allSettled(this.#inputs.splice(0).map((input) => input.return?.()));
+    const closing = this.#input?.return?.().catch(() => {});
     if (!this.#pending) await closing;
   }
 
@@ -175,9 +181,11 @@ export class PieceWindow {
     // A source may reuse its buffer for the next chunk.
     if (this.size && this.bytes !== this.#own) this.#join(NO_BYTES);
     try {
-      const next = await this.#inputs[this.#inputs.length - 1].next();
-      if (next.done) this.#inputs.pop();
-      if (!this.#inputs.length) this.finalPosition = this.position + this.size;
+      const next = await (this.#input as AsyncIterator<SourcePiece[]>).next();
+      if (next.done) {
+        this.#input = undefined;
+        this.finalPosition = this.position + this.size;
+      }
       this.#batch = next.done ? [] : next.value;
       this.#taken = 0;
     } catch (reason) {

@@ -120,6 +120,19 @@ test("records that share a member have no offset, and those with members of thei
   );
 });
 
+test("files of different kinds can be joined", async () => {
+  const packs = [plain, gzip, gzip, zstd, plain, plain, zstd, gzip, plain];
+  const parts = await Promise.all(packs.map((pack, index) => pack(record(index))));
+  const file = bytes(...parts);
+  for (const source of [file, inChunks(file, 7)]) {
+    const records = await readAll(source);
+    assert.equal(
+      records.map((one) => [nameOf(one), one.offset, ...codes(one)]),
+      parts.map((_, index) => [`${index}`, bytes(...parts.slice(0, index)).length]),
+    );
+  }
+});
+
 test("odd headers are read with a warning, and copied as they are", async () => {
   const usual = text(record("b", "x"));
   const cases = [

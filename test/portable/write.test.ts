@@ -201,6 +201,16 @@ test("with() corrects the head, length and digests, and leaves the rest as store
   assert.equal([streamed.http.status, await (await roundTrip(streamed)).body.text()], [201, "late"]);
 });
 
+test("a string that replaces a page in another charset reads back as itself", async () => {
+  for (const [type, start] of [
+    ["text/html; charset=GBK", ""],
+    ["text/html", "<meta charset=gbk>"],
+  ]) {
+    const [page] = await readAll(response("a", `Content-Type: ${type}\r\n`, `${start}\xd6\xd0`));
+    assert.is(await (await roundTrip(page.with({ body: `${await page.body.text()}!` }))).body.text(), `${start}中!`);
+  }
+});
+
 test("concurrent writes keep their order, report true places, and keep groups together", async () => {
   const { writer, finish } = memoryWriter({ startOffset: 10 });
   async function* slow(index) {

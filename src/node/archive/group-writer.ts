@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { clearTimeout, setTimeout } from "node:timers";
 import { formatCdxj } from "../../cdx/entry.ts";
 import { entryFor, exchangePairer, isExchange, isIndexed } from "../../cdx/indexer.ts";
 import { type CompressOptions, compressPieces } from "../../members/write.ts";

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { closeSync, constants, openSync, readSync, writeSync } from "node:fs";
 import { utf8 } from "../../platform/bytes.ts";
 import { hashOf } from "../../platform/hash.ts";

@@ -1,6 +1,7 @@
 import { linkSync, readFileSync, readlinkSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { clearInterval, setInterval } from "node:timers";
 import { WarcError } from "../../streams/errors.ts";
 
 // Lock libraries for Node tell a dead owner only by a time-out. A crashed writer must be found at once, and one that is

@@ -1,3 +1,5 @@
+import { canonicalDigest } from "../../index.ts";
+
 // Rows keep URLs, IDs and digests as numbers, which is all that linking them needs.
 
 /** A 53-bit hash, or 0 for no text. */
@@ -33,10 +35,4 @@ export function withoutBrackets(text: string | undefined): string | undefined {
 
 export const idKey = (id: string | undefined): number => keyOf(withoutBrackets(id));
 
-/** Crawlers spell one SHA-1 in hex or in base32. */
-export function digestKey(digest: string | undefined): number {
-  const value = digest?.slice(digest.indexOf(":") + 1).toUpperCase();
-  if (!value || !/^[\dA-F]{40}$/.test(value)) return keyOf(value);
-  const digits = BigInt(`0x${value}`).toString(32).padStart(32, "0");
-  return keyOf(digits.replace(/./g, (digit) => "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"[Number.parseInt(digit, 32)]));
-}
+export const digestKey = (digest: string | undefined): number => keyOf(canonicalDigest(digest) ?? digest);

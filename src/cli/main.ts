@@ -1,3 +1,4 @@
+import { messageOf } from "../streams/errors.ts";
 import { VERSION } from "../version.ts";
 import { type Command, columns, helpFor, parseCommandLine, UsageError } from "./command.ts";
 import { complain, say } from "./terminal.ts";
@@ -29,6 +30,9 @@ Exit codes: 0 success, 1 damage or failure, 2 wrong usage.
 "warc-streams COMMAND --help" shows a command's options and examples.
 `;
 
+/** The reader of a pipe, such as `head`, has had enough. */
+const isClosedPipe = (error: unknown) => /^(write )?EPIPE|^Broken pipe/.test(messageOf(error));
+
 function show(text: string): number {
   process.stdout.write(text);
   return 0;
@@ -49,6 +53,7 @@ async function main([name, ...args]: string[]): Promise<number> {
     const { values, positionals } = parseCommandLine(command, args);
     return values.help ? show(helpFor(name, command)) : await command.run(positionals, values);
   } catch (error) {
+    if (isClosedPipe(error)) return Number(process.exitCode ?? 0);
     complain(error);
     if (!(error instanceof UsageError)) return 1;
     say(`See "warc-streams ${isKnown ? `${name} ` : ""}--help".`);
@@ -56,9 +61,8 @@ async function main([name, ...args]: string[]): Promise<number> {
   }
 }
 
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  // The reader of a pipe, such as `head`, has had enough.
-  if (error.code !== "EPIPE") complain(error, "stdout");
-  process.exit(error.code === "EPIPE" ? (process.exitCode ?? 0) : 1);
+process.stdout.on("error", (error) => {
+  if (!isClosedPipe(error)) complain(error, "stdout");
+  process.exit(isClosedPipe(error) ? (process.exitCode ?? 0) : 1);
 });
 process.exitCode = await main(process.argv.slice(2));

@@ -17,10 +17,15 @@ export interface ZstdDecoder {
   openFrame(): Promise<DecompressStream>;
 }
 
-function nativeZstd(): NativeZstd | undefined {
-  const zlib = builtin("zlib");
-  return zlib && "zstdDecompressSync" in zlib ? (zlib as unknown as NativeZstd) : undefined;
-}
+/** Some versions of Deno have these functions only as stubs that throw. */
+const loadNative = lazy(async () => {
+  const zlib = builtin("zlib") as unknown as NativeZstd | undefined;
+  try {
+    return zlib?.zstdCompressSync(new Uint8Array(1), {}) && zlib;
+  } catch {
+    return undefined;
+  }
+});
 
 const loadWasm = lazy(() => import("./zstd-wasm.generated.js").then((module) => module.load().then(() => module)));
 
@@ -37,7 +42,7 @@ export async function loadZstdDecoder(dictionary?: Uint8Array): Promise<ZstdDeco
     const { ZstdDecompressStream, ContentChecksum } = await loadWasm();
     return new ZstdDecompressStream(ContentChecksum.Verify);
   };
-  const native = nativeZstd();
+  const native = await loadNative();
   if (native) {
     const options = (size: number) => ({ chunkSize: size + 64, maxOutputLength: size + 1 });
     return { openFrame, decodeFrame: (frame, size) => plainView(native.zstdDecompressSync(frame, options(size))) };
@@ -48,7 +53,7 @@ export async function loadZstdDecoder(dictionary?: Uint8Array): Promise<ZstdDeco
 
 /** One frame, with its content size and checksum. */
 export async function encodeZstdFrame(bytes: Uint8Array, level = 3): Promise<Uint8Array> {
-  const native = nativeZstd();
+  const native = await loadNative();
   if (!native) return (await loadWasm()).compress(bytes, level, true);
   const { ZSTD_c_compressionLevel, ZSTD_c_checksumFlag } = native.constants;
   const params = { [ZSTD_c_compressionLevel]: level, [ZSTD_c_checksumFlag]: 1 };

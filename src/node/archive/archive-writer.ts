@@ -20,7 +20,7 @@ import { overSockets } from "../client/transport.ts";
 import { openFile, toPath } from "../open-file.ts";
 import { Deduper } from "./deduper.ts";
 import { type ArchivePlace, GroupWriter } from "./group-writer.ts";
-import { Lock } from "./lock.ts";
+import { takeLock } from "./lock.ts";
 import { OpenWarc } from "./open-warc.ts";
 import { type Recovery, recoverDirectory, removeLeftovers, reopen } from "./recovery.ts";
 import { type FileOptions, Rotation } from "./rotation.ts";
@@ -131,8 +131,7 @@ export class ArchiveWriter {
 const MAGIC = { gzip: GZIP_MAGIC, zstd: ZSTD_MAGIC, none: WARC_MAGIC };
 
 async function openNamedFile(path: string): Promise<{ file: OpenWarc; recovery?: Recovery }> {
-  const lock = Lock.acquire(path);
-  if (!lock) throw new WarcError("locked", `another writer has ${path} open`);
+  const lock = takeLock(path, `writing to ${path}`);
   try {
     removeLeftovers(path);
     const found = [path + OPEN, path].find((one) => existsSync(one));

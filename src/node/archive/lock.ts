@@ -145,3 +145,10 @@ export class Lock {
     if (inspect(this.#path)?.token === this.#token) rmSync(this.#path, { force: true });
   }
 }
+
+/** As `Lock.acquire`, but a live owner is an error that says `what` it is doing. */
+export function takeLock(path: string, what: string): Lock {
+  const lock = Lock.acquire(path);
+  if (!lock) throw new WarcError("locked", `another process is ${what}`);
+  return lock;
+}

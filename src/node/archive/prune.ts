@@ -11,7 +11,7 @@ import { WarcError } from "../../streams/errors.ts";
 import { archivesAt, OPEN } from "../archive-files.ts";
 import { openLocalFiles } from "../open-archive.ts";
 import { toPath } from "../open-file.ts";
-import { isLocked, Lock, lockedName } from "./lock.ts";
+import { isLocked, type Lock, lockedName, takeLock } from "./lock.ts";
 import { DEDUPING, PRUNING, recoverDirectory } from "./recovery.ts";
 import { removeArchive, rewrite, type Verdict } from "./rewrite.ts";
 
@@ -166,12 +166,6 @@ class Pruning {
   }
 }
 
-function takeLock(path: string, what: string): Lock {
-  const lock = Lock.acquire(path);
-  if (!lock) throw new WarcError("locked", `another process is ${what}`);
-  return lock;
-}
-
 /**
  * Deletes old captures, or those of given URLs, from the WARC and ARC files in a directory. Every revisit that stays
  * still resolves. Each file is replaced in one step, so a prune that is killed loses nothing that was to stay.
@@ -211,14 +205,8 @@ export async function prune(location: string | URL, options: PruneOptions): Prom
     await pruning.rehome(() => openLocalFiles(directory, list(), {}));
     // Newest first, so that a revisit that is to go does not outlive its original.
     for (const { path, action } of results.toReversed()) {
-      if (action !== "delete" && action !== "rewrite") continue;
-      const lock = takeLock(path, `writing to ${path}`);
-      try {
-        if (action === "delete") removeArchive(path);
-        else await rewrite(path, (records) => pruning.judge(records));
-      } finally {
-        lock.release();
-      }
+      if (action === "delete") removeArchive(path);
+      if (action === "rewrite") await rewrite(path, (records) => pruning.judge(records));
     }
     return results;
   } finally {

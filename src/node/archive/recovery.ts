@@ -106,7 +106,8 @@ export async function reopen(path: string, lock: Lock): Promise<{ file: OpenWarc
 export function removeLeftovers(path: string): void {
   const name = basename(path);
   for (const other of readdirSync(dirname(path))) {
-    if (other.startsWith(`.${name}.`) && other.endsWith(".part") && !other.includes(".lock."))
+    // A live process can do without the draft of its lock.
+    if (other.endsWith(".part") && (other.startsWith(`.${name}.`) || /^\..*\.lock\./.test(other)))
       rmSync(join(dirname(path), other), { force: true });
   }
   if (!existsSync(path + OPEN)) rmSync(indexPathOf(path + OPEN), { force: true });
@@ -118,6 +119,7 @@ export async function recoverDirectory(directory: string): Promise<Recovery[]> {
     (name) => lockedName(name) ?? (/\.warc(\.gz|\.zst)?\.open$/.test(name) ? withoutOpen(name) : []),
   );
   const recoveries: Recovery[] = [];
+  removeLeftovers(join(directory, PRUNING));
   for (const name of new Set(names.filter((name) => name !== PRUNING))) {
     const path = join(directory, name);
     const lock = Lock.acquire(path);

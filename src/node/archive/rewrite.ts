@@ -9,6 +9,7 @@ import { encodeRecords } from "../../write.ts";
 import { indexPathOf } from "../archive-files.ts";
 import { openFile } from "../open-file.ts";
 import { writeWholeFile } from "../whole-file.ts";
+import { takeLock } from "./lock.ts";
 import { syncDirectory, writeIndex } from "./open-warc.ts";
 import { indexLines } from "./recovery.ts";
 
@@ -16,9 +17,14 @@ import { indexLines } from "./recovery.ts";
 export type Verdict = [record: WarcRecord, outcome: WarcRecord | undefined];
 
 export function removeArchive(path: string): void {
-  rmSync(indexPathOf(path), { force: true });
-  rmSync(path);
-  syncDirectory(dirname(path));
+  const lock = takeLock(path, `writing to ${path}`);
+  try {
+    rmSync(indexPathOf(path), { force: true });
+    rmSync(path);
+    syncDirectory(dirname(path));
+  } finally {
+    lock.release();
+  }
 }
 
 /** Replaces a file in one step, and its index after it. The bytes of records that stay are copied as they are. */
@@ -44,7 +50,12 @@ export async function rewrite(
     // The old index must never be seen beside the new file.
     rmSync(indexPathOf(path), { force: true });
   }
-  await writeWholeFile(path, bytes(), true);
-  syncDirectory(dirname(path));
-  await writeIndex(path, indexLines(readWarc(await openFile(path)), path));
+  const lock = takeLock(path, `writing to ${path}`);
+  try {
+    await writeWholeFile(path, bytes(), true);
+    syncDirectory(dirname(path));
+    await writeIndex(path, indexLines(readWarc(await openFile(path)), path));
+  } finally {
+    lock.release();
+  }
 }

@@ -15,7 +15,7 @@ const joinLazyModules: Plugin = {
       async ({ path }) => {
         const imports: string[] = [];
         const source = (await readFile(path, "utf8")).replace(
-          /(?<!typeof )import\(("\.[^"]*(?<!portable)\.ts")\)/g,
+          /(?<!typeof )import\(("\.[^"]*(?<!portable|engines)\.ts")\)/g,
           (_, specifier) => {
             imports.push(`import * as joined${imports.length} from ${specifier};`);
             return `Promise.resolve(joined${imports.length - 1})`;

@@ -9,7 +9,7 @@ import { GZIP_MAGIC } from "./magic.ts";
 const FLAG = { headerCrc: 2, extra: 4, name: 8, comment: 16 };
 const FIXED_HEADER = 10;
 const TRAILER = 8;
-const STORED_BLOCK_LIMIT = 65535;
+export const STORED_BLOCK_LIMIT = 65535;
 
 /** The most content in a member that is inflated in one call. */
 export const WHOLE_MEMBER_LIMIT = 8 * MiB;

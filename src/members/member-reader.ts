@@ -69,7 +69,7 @@ export class MemberReader {
         if (!reader.size) continue;
         const pieces = (await runs?.next()) ?? this.#wholeMembers(!runs && !single);
         if (pieces.length) yield await this.#withStray(pieces);
-        else yield* this.#streamMember();
+        else yield* this.#streamMember(single ? CHUNK_SIZE : WHOLE_MEMBER_LIMIT);
       } catch (error) {
         if (!recover || !(error instanceof WarcError) || reader.failure) throw error;
         await this.#skipDamage(offset, error);
@@ -93,7 +93,7 @@ export class MemberReader {
   }
 
   /** Content is held back until its checksum is checked, unless there is too much of it. */
-  async *#streamMember(): AsyncGenerator<SourcePiece[]> {
+  async *#streamMember(heldLimit: number): AsyncGenerator<SourcePiece[]> {
     const reader = this.#reader;
     const { compression } = this.#framing;
     const offset = reader.position;
@@ -106,7 +106,7 @@ export class MemberReader {
     try {
       for await (const bytes of this.#framing.stream(reader)) {
         this.#opening ??= bytes;
-        if (size > WHOLE_MEMBER_LIMIT) yield held.splice(0);
+        if (size > heldLimit) yield held.splice(0);
         hold(bytes);
       }
     } catch (error) {
@@ -114,7 +114,7 @@ export class MemberReader {
       if (held.length && (reader.failure || (error as WarcError).code === "truncated")) yield held;
       throw error;
     }
-    if (size <= WHOLE_MEMBER_LIMIT) {
+    if (size <= heldLimit) {
       held = [wholeMember(concat(held.map((piece) => piece.bytes)), compression, offset, reader.position)];
     } else held.push({ ...(held.pop() as SourcePiece), last: true, end: reader.position });
     yield await this.#withStray(held);

@@ -1,16 +1,16 @@
 import { concat, MiB } from "../platform/bytes.ts";
-import { loadZlib } from "../platform/zlib.ts";
+import { speedUpHashes } from "../platform/hash-wasm.ts";
 import { encodeZstdFrame } from "../platform/zstd.ts";
 import { workAhead } from "../streams/ahead.ts";
 import { quote, WarcError } from "../streams/errors.ts";
-import { GZIP_HEADER, gzipTrailer } from "./gzip.ts";
+import { gzipEncoder } from "./gzip-encoder.ts";
 import type { Compression, Piece } from "./piece.ts";
 
 /** How to compress. */
 export interface CompressOptions {
   /** Default: `"gzip"`. */
   compression?: Compression;
-  /** 0 to 9 for gzip (default 6), 1 to 19 for zstd (default 3). */
+  /** 0 to 9 for gzip, 1 to 19 for zstd (default 3). By default gzip has level 6, and stores what is compressed already. */
   level?: number;
   /** The offset of the first byte, when appending to a file. Default: 0. */
   startOffset?: number;
@@ -40,21 +40,6 @@ export function checkCompressOptions({ compression = "gzip", level, startOffset 
   if (!Number.isSafeInteger(startOffset) || startOffset < 0) refuse("startOffset is a whole number, 0 or more");
 }
 
-/** The pieces of a large member are deflated apart, so that they too can use every core. */
-async function gzipEncoder(level = 6): Promise<(piece: Piece) => Promise<Uint8Array>> {
-  const zlib = await loadZlib();
-  let crc = 0;
-  let size = 0;
-  return ({ bytes, first, last }) => {
-    if (first && last) return zlib.deflate(bytes, "gzip", level);
-    crc = zlib.crc32(bytes, first ? 0 : crc);
-    size = (first ? 0 : size) + bytes.length;
-    const before = first ? [GZIP_HEADER] : [];
-    const after = last ? [gzipTrailer(crc, size)] : [];
-    return zlib.deflate(bytes, last ? "last" : "part", level).then((blocks) => concat([...before, blocks, ...after]));
-  };
-}
-
 const isIdle = ({ bytes, first, last }: Piece) => !bytes.length && !first && !last;
 
 /** Compresses pieces side by side, and gives them in order, in batches of what is ready. */
@@ -62,6 +47,7 @@ export async function* compressPieces<Item extends Piece>(
   pieces: AsyncIterable<Item>,
   { compression = "gzip", level }: CompressOptions,
 ) {
+  await speedUpHashes();
   const encode =
     compression === "gzip"
       ? await gzipEncoder(level)

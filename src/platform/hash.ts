@@ -10,12 +10,13 @@ export interface Hash {
   digest(): Uint8Array;
 }
 
-const portable = { sha1, sha256 };
+/** Records are made at once, so these must need no loading. `hash-wasm.ts` puts quicker ones here when it can. */
+export const portableHashes: Record<DigestAlgorithm, { create(): Hash }> = { sha1, sha256 };
 let nodeCrypto: typeof import("node:crypto") | undefined;
 
 export function createHash(algorithm: DigestAlgorithm): Hash {
   nodeCrypto ??= builtin("crypto");
-  return nodeCrypto?.createHash(algorithm) ?? portable[algorithm].create();
+  return nodeCrypto?.createHash(algorithm) ?? portableHashes[algorithm].create();
 }
 
 export function hashOf(algorithm: DigestAlgorithm, bytes: Uint8Array): Uint8Array {

@@ -140,6 +140,20 @@ export const portableZlib: Zlib = {
     return concat(parts);
   },
 
+  openGzip() {
+    const { readable, writable } = new CompressionStream("gzip");
+    const [reader, writer] = [readable.getReader(), writable.getWriter()];
+    const parts: Uint8Array[] = [];
+    const drained = (async () => {
+      for (let next = await reader.read(); !next.done; next = await reader.read()) parts.push(next.value);
+    })();
+    return async (bytes, last) => {
+      await writer.write(bytes as Uint8Array<ArrayBuffer>);
+      if (last) await Promise.all([writer.close(), drained]);
+      return concat(parts.splice(0));
+    };
+  },
+
   crc32: (bytes, previous) => CRC32.buf(bytes, previous) >>> 0,
 };
 

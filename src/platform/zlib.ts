@@ -37,6 +37,8 @@ export interface Zlib {
   inflateSoundMember?(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
   /** A whole gzip member, or raw blocks that later ones continue ("part") or that end a stream ("last"). */
   deflate(bytes: Uint8Array, form: "gzip" | "part" | "last", level: number): Promise<Uint8Array>;
+  /** Where it is quicker than `deflate`: one gzip member at the usual level, pushed in parts, one at a time. */
+  openGzip?(): (bytes: Uint8Array, last: boolean) => Promise<Uint8Array>;
   crc32(bytes: Uint8Array, previous: number): number;
 }
 

@@ -49,7 +49,8 @@ function warcFields({ type, url, date, id, headers, http }: RecordInit): FieldLi
     const named = fields.clone();
     fields.patch(headers);
     const given = { "WARC-Type": type, "WARC-Record-ID": id, "WARC-Date": date, "WARC-Target-URI": url };
-    for (const [name, value] of Object.entries(given)) if (value !== undefined) fields.copy(name, named);
+    for (const [name, value] of Object.entries(given))
+      if (value !== undefined && fields.get(name) !== named.get(name)) fields.copy(name, named);
   }
   if (type === "revisit") {
     const hasDigest = fields.get("WARC-Payload-Digest") !== undefined;

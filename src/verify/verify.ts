@@ -1,5 +1,6 @@
 import { Dechunker } from "../http/chunks.ts";
 import { createAnyHash } from "../platform/hash-rare.ts";
+import { speedUpHashes } from "../platform/hash-wasm.ts";
 import type { WarcRecord } from "../record/record.ts";
 import { quote } from "../streams/errors.ts";
 import { isInMemory } from "../streams/store.ts";
@@ -53,6 +54,7 @@ function digestCheck(stated: string | undefined) {
  * A chunked payload passes whether it was hashed with its framing or without.
  */
 export async function verifyRecord(given: WarcRecord): Promise<Verification> {
+  await speedUpHashes();
   const record = given.stored.complete ? await given.complete() : given;
   const { headers, type, message } = record;
   const { block: store } = record.stored;

@@ -134,6 +134,10 @@ export class FieldList {
   #replace(key: string, lines: Line[]): void {
     const index = this.#indexOf(key);
     if (index < 0) this.#lines.push(...lines);
-    else this.#lines = this.#lines.flatMap((line, at) => (at === index ? lines : line.key === key ? [] : [line]));
+    else
+      this.#lines = this.#lines.slice(0, index).concat(
+        lines,
+        this.#lines.slice(index).filter((line) => line.key !== key),
+      );
   }
 }

@@ -170,6 +170,22 @@ test("a large body is one member, in every compression", async () => {
   }
 });
 
+test("random bytes are stored, and anything else is compressed", async () => {
+  const counter = new Uint8Array(200_000).map((_, at) => at % 251);
+  const bodies = [
+    noise(5000),
+    noise(3 * MiB),
+    counter,
+    bytes(...Array(50).fill(noise(4000))),
+    bytes(noise(5000), new Uint8Array(200_000), noise(5000, 2)),
+  ];
+  for (const [index, body] of bodies.entries()) {
+    const file = await written([make({ body })]);
+    sameBytes(ungzip(file).subarray(-4 - body.length, -4), body);
+    assert.ok(file.length < (index < 2 ? body.length * 1.001 + 500 : body.length / 10), `${index}: ${file.length}`);
+  }
+});
+
 test("with() corrects the head, length and digests, and leaves the rest as stored", async () => {
   const [original] = await readAll(
     response("a", "X-Odd:  caf\xe9\r\nContent-Encoding: gzip\r\nX-Old: 1\r\n", gzip("old"), { fields: "X-A: 1\r\n" }),

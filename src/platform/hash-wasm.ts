@@ -1,0 +1,28 @@
+import { builtin } from "./builtins.ts";
+import { portableHashes } from "./hash.ts";
+import { lazy } from "./lazy.ts";
+
+async function useWasmHashes(): Promise<void> {
+  const { createSHA1, createSHA256 } = await import("./hash-engines.ts");
+  for (const [name, engine] of [
+    ["sha1", await createSHA1()],
+    ["sha256", await createSHA256()],
+  ] as const) {
+    const initial = engine.init().save();
+    portableHashes[name] = {
+      create() {
+        // Hashes that run side by side share the engine, each with a state of its own.
+        let state = initial;
+        return {
+          update(bytes) {
+            state = engine.load(state).update(bytes).save();
+          },
+          digest: () => engine.load(state).digest("binary"),
+        };
+      },
+    };
+  }
+}
+
+/** Where there is no `node:crypto`, makes hashing several times as quick from now on, if the page allows WebAssembly. */
+export const speedUpHashes = lazy(async () => builtin("crypto") || useWasmHashes().catch(() => {}));

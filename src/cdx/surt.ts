@@ -5,7 +5,7 @@ import { quote, WarcError } from "../streams/errors.ts";
 
 /** URLs whose key needs no step but lower-casing, reversing the host and sorting the query. */
 const SIMPLE =
-  /^https?:\/\/((?:[a-z\d-]+\.)*[a-z][a-z\d-]*|127\.0\.0\.1)(:[1-9]\d{3})?((?:\/[\w~:@,;=+-][\w~:@,;=+.-]*)*\/?)(?:\?([\w~:@,;=+.&/-]*))?$/i;
+  /^https?:\/\/((?:[a-z\d-]+\.)*[a-z][a-z\d-]*|127\.0\.0\.1)(:[1-9]\d{3}|:[1-5]\d{4})?((?:\/[\w~:@,;=+-][\w~:@,;=+.-]*)*\/?)(?:\?([\w~:@,;=+.&/-]*))?$/i;
 const PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?/i;
 const SESSION_PARAMETERS = [
   /^(.*)jsessionid=[\da-z]{32}(?:&(.*))?$/is,

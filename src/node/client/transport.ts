@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Exchange, Transport, Upload } from "../../capture/capture.ts";
 import type { LiveBody } from "../../capture/live-body.ts";
 import type { CaptureOptions } from "../../capture/options.ts";
@@ -39,6 +40,8 @@ async function* decoded(
   ).filter((name) => name !== "chunked");
   const codings = listed.every(isKnownCoding) ? listed : [];
   if (codings.length > limits.codings) throw new WarcError("limit", `a body has more than ${limits.codings} codings`);
+  // Most bodies come with their head, and then decode in one call.
+  if (codings.length) await Promise.race([live.ended, setImmediate()]);
   const whole =
     live.whole?.length && !hasChunks && codings.length === 1 && (await removeCodingAtOnce(codings[0], live.whole));
   if (whole) yield whole;

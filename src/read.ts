@@ -49,7 +49,7 @@ export interface Records<Item = WarcRecord> extends AsyncGenerator<Item, void> {
 }
 
 /** Adds the stream methods. `letGo` frees the source even if the generator has not started, or is waiting. */
-export function pipeable<Item>(generator: AsyncGenerator<Item, void>, letGo?: () => void): Records<Item> {
+function pipeable<Item>(generator: AsyncGenerator<Item, void>, letGo?: () => void): Records<Item> {
   const stream = () => toStream(generator, letGo);
   const methods: Pick<Records<Item>, "stream" | "pipeThrough" | "pipeTo"> = {
     stream,

@@ -5,7 +5,8 @@ import { Channel } from "./streams/channel.ts";
 import { WarcError } from "./streams/errors.ts";
 import { ignore } from "./streams/iterate.ts";
 import { Tasks } from "./streams/tasks.ts";
-import { type EncodeOptions, encodePieces, type Place, readyToWrite, toPieces } from "./write.ts";
+import { type EncodeOptions, encodePieces, type Place, toPieces } from "./write.ts";
+import { WriteOrder } from "./write-order.ts";
 
 interface Receipt {
   resolve(place: Place): void;
@@ -29,8 +30,7 @@ export class WarcWriter {
   readonly #records = new Channel<WarcRecord>();
   readonly #receipts = new Channel<Receipt>();
   readonly #drained: Promise<void>;
-  /** Resolves when every earlier call has queued its records. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #order = new WriteOrder();
   #failure?: { reason: unknown };
   #closing?: Promise<void>;
   #writable?: WritableStream<WarcRecord>;
@@ -61,11 +61,7 @@ export class WarcWriter {
 
   /** @internal As `writeAll`, but also for captures that end while the writer is closing. */
   async append(records: Iterable<WarcRecord>): Promise<Place[]> {
-    const ready = Promise.all(Array.from(records, readyToWrite));
-    ready.catch(ignore);
-    const queued = this.#turn.then(() => ready).then((whole) => whole.map((record) => this.#queue(record)));
-    this.#turn = queued.catch(ignore);
-    return Promise.all(await queued);
+    return Promise.all(await this.#order.inTurn(records, (whole) => whole.map((record) => this.#queue(record))));
   }
 
   /**
@@ -114,7 +110,7 @@ export class WarcWriter {
 
   async #finish(): Promise<void> {
     await this.captures.settled();
-    await this.#turn;
+    await this.#order.settled;
     this.#records.close();
     await this.#drained;
     this.throwIfFailed();

@@ -49,7 +49,7 @@ async function* mergeTwo(left: Batches, right: Batches): AsyncGenerator<string[]
   }
 }
 
-export function mergeSorted(runs: Batches[]): Batches {
+function mergeSorted(runs: Batches[]): Batches {
   if (runs.length <= 1) return runs[0] ?? (async function* () {})();
   const half = runs.length >> 1;
   return mergeTwo(mergeSorted(runs.slice(0, half)), mergeSorted(runs.slice(half)));

@@ -35,7 +35,7 @@ export async function resolveInputs(operands: string[]): Promise<Input[]> {
   return inputs;
 }
 
-export function parseRange(text: string | undefined, inputs: Input[]): ReadOptions["range"] {
+function parseRange(text: string | undefined, inputs: Input[]): ReadOptions["range"] {
   if (text === undefined) return undefined;
   const [, start, end] = /^(\d+)-(\d*)$/.exec(text) ?? [];
   if (!start || (end && Number(end) < Number(start)))

@@ -15,7 +15,7 @@ import { clearProgress } from "./terminal.ts";
 
 type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 
-export const FORCE_FLAG = { force: { help: "replace the output file if it exists" } } as const;
+const FORCE_FLAG = { force: { help: "replace the output file if it exists" } } as const;
 export const OUTPUT_FLAGS = {
   output: { short: "o", value: "FILE", help: 'write to this file; "-" is stdout' },
   ...FORCE_FLAG,

@@ -25,7 +25,7 @@ function sizesFrom(range: string): filters.SizeRange {
 }
 
 /** The rules that the flags ask for, the quickest first. */
-export function rulesFrom(values: RuleValues): filters.Rule[] {
+function rulesFrom(values: RuleValues): filters.Rule[] {
   const rules: filters.Rule[] = [];
   function add<Name extends keyof RuleValues>(
     name: Name,

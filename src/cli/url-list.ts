@@ -23,7 +23,7 @@ export function checkUrl(text: string): string {
 }
 
 /** The URLs of a list, one a line. Blank lines, comments after `#`, quotes and a title are passed over. */
-export function parseUrlList(text: string, name: string): string[] {
+function parseUrlList(text: string, name: string): string[] {
   const urls: string[] = [];
   let columns: string | undefined;
   for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {

@@ -19,7 +19,7 @@ export const SMALLEST_MEMBER = FIXED_HEADER + 2 + TRAILER;
 export const GZIP_HEADER = Uint8Array.of(...GZIP_MAGIC, 0, 0, 0, 0, 0, 0, 255);
 
 /** Whether zlib would take the bytes at `at` for the start of a member. */
-export function isGzipHeader(bytes: Uint8Array, at: number): boolean {
+function isGzipHeader(bytes: Uint8Array, at: number): boolean {
   return startsWith(bytes, GZIP_MAGIC, at) && bytes[at + 3] < 32;
 }
 

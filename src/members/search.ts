@@ -16,7 +16,7 @@ export interface Chain {
 }
 
 /** Follows the members from the reader's position, without moving it. */
-export async function followChain(reader: ByteReader, framing: Framing): Promise<Chain | undefined> {
+async function followChain(reader: ByteReader, framing: Framing): Promise<Chain | undefined> {
   const start = reader.position;
   const wanted = framing.verbatimLimit + PROOF_SIZE;
   if (reader.size < wanted) await reader.fill(wanted);

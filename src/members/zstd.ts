@@ -103,7 +103,7 @@ async function* streamFrame(decoder: ZstdDecoder, reader: ByteReader): AsyncGene
   }
 }
 
-export function isSkippableFrame(bytes: Uint8Array): boolean {
+function isSkippableFrame(bytes: Uint8Array): boolean {
   return bytes[0] >> 4 === 5 && startsWith(bytes, ZSTD_DICTIONARY_FRAME.subarray(1), 1);
 }
 

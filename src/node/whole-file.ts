@@ -5,7 +5,7 @@ import { syncAndClose, writeFully } from "./create-file.ts";
 /** Files being written, for a process that is told to stop to remove. */
 export const unfinishedFiles = new Set<string>();
 
-export function existsError(path: string): Error {
+function existsError(path: string): Error {
   return Object.assign(new Error(`${path} exists already`), { code: "EEXIST", path });
 }
 

@@ -11,7 +11,7 @@ import { assemble, type BodySource, incomplete, type Plan } from "./assemble.ts"
 import { checkDigest, givenBody, headFor, invalid, type RecordChanges, startLine } from "./init.ts";
 
 /** The bytes of a store from `start` on. Releasing them is left to the record that they came from. */
-export function storeFrom(store: Store, start: number): Store {
+function storeFrom(store: Store, start: number): Store {
   if (isInMemory(store)) return new MemoryStore(store.start.subarray(start));
   return {
     size: store.size - start,

@@ -8,11 +8,11 @@ import { startsWith } from "../../platform/bytes.ts";
 import { checkDigest } from "../../record/init.ts";
 import type { WarcRecord } from "../../record/record.ts";
 import { WarcError } from "../../streams/errors.ts";
-import { ignore } from "../../streams/iterate.ts";
 import { readRange } from "../../streams/source.ts";
 import { Tasks } from "../../streams/tasks.ts";
 import type { Damage } from "../../warc/recover.ts";
 import { readyToWrite } from "../../write.ts";
+import { WriteOrder } from "../../write-order.ts";
 import type { CloseOptions } from "../../writer.ts";
 import { compressionFor, OPEN } from "../archive-files.ts";
 import { type ClientOptions, Connector } from "../client/connect.ts";
@@ -57,8 +57,7 @@ export class ArchiveWriter {
   readonly #connector: Connector;
   readonly #writer: GroupWriter;
   readonly #deduper?: Deduper;
-  /** Resolves when every earlier call has queued its records. */
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #order = new WriteOrder();
   #closing?: Promise<void>;
 
   /** @internal */
@@ -105,19 +104,17 @@ export class ArchiveWriter {
   }
 
   async #append(given: Iterable<WarcRecord>): Promise<ArchivePlace[]> {
-    const ready = Promise.all(Array.from(given, readyToWrite));
-    ready.catch(ignore);
     const write = (records: WarcRecord[]) => this.#writer.write(records);
-    const queued = this.#turn
-      .then(() => ready)
-      .then((records) => this.#deduper?.write(records, write) ?? { written: write(records) });
-    this.#turn = queued.catch(ignore);
+    const queued = this.#order.inTurn(
+      given,
+      (records) => this.#deduper?.write(records, write) ?? { written: write(records) },
+    );
     return (await queued).written;
   }
 
   async #finish(): Promise<void> {
     await this.#captures.settled();
-    await this.#turn;
+    await this.#order.settled;
     this.#connector.close();
     try {
       await this.#writer.close();

@@ -34,7 +34,7 @@ const loadEnvironment = lazy(() => import("proxy-from-env"));
 const loadNet = lazy(() => import("node:net"));
 const loadTls = lazy(() => import("node:tls"));
 
-export function parseProxy(given: string | URL): ProxyServer {
+function parseProxy(given: string | URL): ProxyServer {
   const text = `${given}`.includes("://") ? `${given}` : `http://${given}`;
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.pathname + url.search + url.hash !== "/") {

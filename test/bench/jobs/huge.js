@@ -1,6 +1,7 @@
 // huge.js write | huge.js read: one record of 1 GiB, through a pipe. Each side prints its peak memory to stderr.
 import { randomBytes } from "node:crypto";
 import { createRecord, readWarc, WarcWriter } from "warc-streams";
+import { peakMemory } from "./peak.js";
 
 const SIZE = 2 ** 30;
 
@@ -20,4 +21,4 @@ if (process.argv[2] === "write") {
     for await (const chunk of record.body.stream()) size += chunk.length;
   if (size !== SIZE) throw new Error(`read ${size} bytes`);
 }
-console.error(process.resourceUsage().maxRSS / 1024);
+console.error(peakMemory());

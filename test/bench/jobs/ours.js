@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { openFile } from "warc-streams/node";
 import { unpackPages } from "./pages.js";
+import { peakMemory } from "./peak.js";
 import { work } from "./work.js";
 
 const [job, how, path, json = "null"] = process.argv.slice(2);
@@ -21,6 +22,4 @@ async function fileStream() {
 
 const sources = { write: () => unpackPages(readFileSync(path)), capture: () => JSON.parse(json) };
 const source = await (sources[job] ?? (how === "stages" ? fileStream : () => openFile(path)))();
-console.log(
-  JSON.stringify({ ...(await work[job](source, how, JSON.parse(json))), peak: process.resourceUsage().maxRSS / 1024 }),
-);
+console.log(JSON.stringify({ ...(await work[job](source, how, JSON.parse(json))), peak: peakMemory() }));

@@ -52,5 +52,11 @@ export function serveJobs(jobs: Record<string, Job<unknown, never>>): void {
     }
   }
 
-  parentPort?.on("message", (task: Task | "more") => (task === "more" ? resume() : run(task)));
+  parentPort?.on("message", (task: Task | "more" | "halt") => {
+    if (task === "more") return resume();
+    if (task !== "halt") return run(task);
+    parentPort?.postMessage("halted");
+    // Nothing more may run here before the thread is ended.
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+  });
 }

@@ -6,6 +6,7 @@ import type { Report, Task } from "./jobs.ts";
 export class WorkerPool {
   readonly #workers: Worker[];
   readonly #idle: Worker[];
+  readonly #running = new Set<Worker>();
   readonly #waiting: ((worker: Worker) => void)[] = [];
   readonly #unfinished = new Set<Channel<Report>>();
   #failure?: { reason: unknown };
@@ -18,6 +19,7 @@ export class WorkerPool {
       for (const reports of this.#unfinished) reports.fail(reason);
     };
     for (const worker of this.#workers) {
+      this.#running.add(worker.on("exit", () => this.#running.delete(worker)));
       worker.on("error", fail).on("exit", (code) => fail(new Error(`a worker thread ended with code ${code}`)));
     }
   }
@@ -53,7 +55,17 @@ export class WorkerPool {
     })();
   }
 
+  /** Node aborts the whole process if a thread is ended inside a zlib call, so each is first brought to a halt. */
   async close(): Promise<void> {
-    await Promise.all(this.#workers.map((worker) => worker.terminate()));
+    const stop = async (worker: Worker) => {
+      if (this.#running.has(worker)) {
+        await new Promise<void>((halted) => {
+          worker.on("exit", () => halted()).removeAllListeners("message");
+          worker.on("message", (message) => message === "halted" && halted()).postMessage("halt");
+        });
+      }
+      await worker.terminate();
+    };
+    await Promise.all(this.#workers.map(stop));
   }
 }

@@ -2,6 +2,7 @@ import { isCredential, withoutUserInfo } from "../fetch/credentials.ts";
 import { MiB } from "../platform/bytes.ts";
 import type { DigestAlgorithm } from "../platform/hash.ts";
 import { WarcError } from "../streams/errors.ts";
+import { LONGEST_TIMER } from "../streams/limits.ts";
 import type { SpoolOptions } from "../streams/spool.ts";
 
 /** Options for capturing HTTP exchanges. */
@@ -22,7 +23,6 @@ export interface CaptureOptions {
 
 export const DEFAULT_MAX_BODY_SIZE = 4096 * MiB;
 const DEFAULT_TIMEOUT = 30 * 60_000;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Aborts `controller` when the time for one exchange is up. Returns the function that calls this off. */
 export function startTimeout(controller: AbortController, { timeout = DEFAULT_TIMEOUT }: CaptureOptions): () => void {

@@ -8,7 +8,7 @@ import { limits, MEMORY_BLOCK } from "../streams/limits.ts";
 import { blobSource, chunksOf, readRange, toBytes } from "../streams/source.ts";
 import type { SpoolOptions } from "../streams/spool.ts";
 import { MemoryStore } from "../streams/store.ts";
-import { type FieldList, type FieldsInit, lineText } from "../warc/field-list.ts";
+import { type FieldList, type FieldsInit, lineText, TOKEN } from "../warc/field-list.ts";
 import { missingFields } from "../warc/required.ts";
 import type { BodySource } from "./assemble.ts";
 
@@ -105,7 +105,7 @@ export function startLine(http: HttpInit, isRequest: boolean, url: string): stri
   const { version = "HTTP/1.1", status = 200, method = "GET" } = http;
   if (!/^HTTP\/[\d.]+$/.test(version)) throw invalid(`${quote(version)} is not an HTTP version`);
   if (isRequest) {
-    if (!/^[!#$%&'*+.^_`|~\w-]+$/.test(method)) throw invalid(`${quote(method)} is not an HTTP method`);
+    if (!TOKEN.test(method)) throw invalid(`${quote(method)} is not an HTTP method`);
     const path = url.replace(/^[^/]*\/\/[^/?#]*|#.*/g, "").replaceAll(" ", "%20");
     return `${method} ${http.target ? lineText("the target", http.target) : path.replace(/^(?!\/)/, "/")} ${version}`;
   }

@@ -20,3 +20,5 @@ export const limits = Object.freeze({
 export const MEMORY_BLOCK = 16 * MiB;
 /** The size of the steps in which large things move. */
 export const CHUNK_SIZE = MiB;
+/** A timer set for more milliseconds than this fires at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;

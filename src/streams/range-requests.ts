@@ -1,3 +1,4 @@
+import { basicAuthorization } from "./basic-auth.ts";
 import { messageOf, WarcError } from "./errors.ts";
 import { ignore, iterateStream } from "./iterate.ts";
 import type { RandomAccess } from "./source.ts";
@@ -39,9 +40,8 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
 
   function request(init: RequestInit, range?: string): Promise<Response> {
     const headers = new Headers(options.headers);
-    if (url.username || url.password) {
-      headers.set("authorization", `Basic ${btoa(unescape(`${url.username}:${url.password}`))}`);
-    }
+    const authorization = basicAuthorization(url);
+    if (authorization) headers.set("authorization", authorization);
     if (range) headers.set("range", range);
     return (options.fetch ?? fetch)(address, { ...init, headers, cache: "no-store" });
   }

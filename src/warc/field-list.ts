@@ -9,7 +9,7 @@ export type FieldValue = string | number | readonly string[] | null | undefined;
 /** Fields as an object, or as pairs such as a `Headers` or another record's `headers`. */
 export type FieldsInit = Record<string, FieldValue> | Iterable<readonly [string, string]>;
 
-const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
+export const TOKEN = /^[!#$%&'*+.^_`|~\w-]+$/;
 
 /** One line of a head, with a character for each byte, so that stored lines survive an edit as they are. */
 interface Line {

@@ -6,6 +6,7 @@ import { type ArchiveWriter, createArchive } from "../../node/archive/archive-wr
 import { OPEN } from "../../node/archive-files.ts";
 import { openArchive } from "../../node/open-archive.ts";
 import type { Archive } from "../../replay/archive.ts";
+import { basicAuthorization } from "../../streams/basic-auth.ts";
 import { messageOf, WarcError } from "../../streams/errors.ts";
 import { ignore, iterateStream } from "../../streams/iterate.ts";
 import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
@@ -36,9 +37,9 @@ async function isArchived(archive: Archive, url: string): Promise<boolean> {
 }
 
 async function fetchOnce(archive: ArchiveWriter, url: string, common: Headers): Promise<Attempt> {
-  const { username, password } = new URL(url);
+  const authorization = basicAuthorization(new URL(url));
   const headers = new Headers(common);
-  if (username || password) headers.set("authorization", `Basic ${btoa(unescape(`${username}:${password}`))}`);
+  if (authorization) headers.set("authorization", authorization);
   try {
     const { status, body, headers: answered } = await archive.fetch(withoutUserInfo(url), { headers });
     if (body) for await (const _ of iterateStream(body));

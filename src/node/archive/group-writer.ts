@@ -6,6 +6,7 @@ import { type CompressOptions, compressPieces } from "../../members/write.ts";
 import { concat, MiB, NO_BYTES } from "../../platform/bytes.ts";
 import type { WarcRecord } from "../../record/record.ts";
 import { Channel } from "../../streams/channel.ts";
+import { LONGEST_TIMER } from "../../streams/limits.ts";
 import { type Place, placeOf, type RecordPiece, toPieces } from "../../write.ts";
 import type { OpenWarc } from "./open-warc.ts";
 import type { Rotation } from "./rotation.ts";
@@ -36,7 +37,6 @@ interface GroupPiece extends RecordPiece {
 }
 
 const HELD_LIMIT = 4 * MiB;
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Compresses groups of records side by side, and writes them in order to whichever file is due. */
 export class GroupWriter {

@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { fromByteString } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
+import { basicAuthorization } from "../../streams/basic-auth.ts";
 import { WarcError } from "../../streams/errors.ts";
 import { unlessAborted } from "../../streams/iterate.ts";
 import { Connection } from "./connection.ts";
@@ -43,9 +44,9 @@ function parseProxy(given: string | URL): ProxyServer {
       "a proxy is written as http://host:port or http://user:password@host:port, with special characters percent-encoded",
     );
   }
-  const credentials = url.username || url.password ? btoa(unescape(`${url.username}:${url.password}`)) : "";
+  const credentials = basicAuthorization(url);
   url.username = url.password = "";
-  return { url, authorization: credentials && `Proxy-Authorization: Basic ${credentials}\r\n` };
+  return { url, authorization: credentials ? `Proxy-Authorization: ${credentials}\r\n` : "" };
 }
 
 const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, "");

@@ -29,10 +29,10 @@ const codecsOnDemand: Plugin = {
   },
 };
 
-/** In an inline script, "<!--" changes where the script ends. esbuild escapes "</script" itself. */
+/** In an inline script, "<!--" changes where the script ends. It occurs only in literals, where an escape means the same. */
 function inline(script: string): string {
-  if (/<!--|<\/script/i.test(script)) throw new Error("a viewer script holds text that would break its <script> tag");
-  return script;
+  if (/<\/script/i.test(script)) throw new Error("a viewer script holds text that would break its <script> tag");
+  return script.replaceAll("<!--", "\\x3C!--");
 }
 
 /** Builds dist/viewer.html: one file that needs no other. */

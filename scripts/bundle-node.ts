@@ -1,54 +1,59 @@
 import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { build, type Plugin } from "esbuild";
 
-/** In Node, loading a file costs more than parsing one: what browsers load lazily is joined in, but for the codecs. */
-const joinLazyModules: Plugin = {
-  name: "join-lazy-modules",
-  setup(bundler) {
-    bundler.onResolve({ filter: /generated\.js$/ }, ({ path }) => ({
-      path: `../platform/${path.slice(2)}`,
-      external: true,
-    }));
-    bundler.onLoad(
-      { filter: /src[\\/]((platform|streams|members|warc|http|record)[\\/][^\\/]+|read\.ts)$/ },
-      async ({ path }) => {
-        const imports: string[] = [];
-        const source = (await readFile(path, "utf8")).replace(
-          /(?<!typeof )import\(("\.[^"]*(?<!portable|engines)\.ts")\)/g,
-          (_, specifier) => {
-            imports.push(`import * as joined${imports.length} from ${specifier};`);
-            return `Promise.resolve(joined${imports.length - 1})`;
-          },
-        );
-        return { contents: source + imports.join(""), loader: "ts" };
-      },
-    );
-  },
+const PORTABLE = ["src/index.ts"];
+const WITH_NODE = [...PORTABLE, "src/node/index.ts"];
+
+/** Each file of the bundle: its source, and the parts of the library that it shares with the others. */
+const ENTRIES: Record<string, [source: string, shared: string[]]> = {
+  index: ["src/index.ts", PORTABLE],
+  wacz: ["src/archive/wacz/index.ts", PORTABLE],
+  filters: ["src/filters/index.ts", PORTABLE],
+  node: ["src/node/index.ts", WITH_NODE],
+  main: ["src/cli/main.ts", WITH_NODE],
+  "cli-worker": ["src/cli/cli-worker.ts", WITH_NODE],
+  "map-worker": ["src/node/threads/map-worker.ts", WITH_NODE],
 };
 
-/** esbuild makes a file of each set of modules that the same entries use. If every entry uses all, that is one file. */
-const shareOneChunk: Plugin = {
-  name: "share-one-chunk",
+/**
+ * esbuild makes a file of each set of modules that the same entries use, and in Node, loading a file costs more than
+ * parsing one. So each entry, and each part of the command that is loaded lazily, is a stub that uses all that is shared.
+ */
+const stubs: Plugin = {
+  name: "stubs",
   setup(bundler) {
-    const entries =
-      /src[\\/](cli[\\/](commands[\\/]\w+|main|rules|cli-worker)|node[\\/](index|map-worker|worker-pool)|(wacz|filters)[\\/]index)\.ts$/;
-    bundler.onLoad({ filter: entries }, async ({ path }) => {
-      const needsNode = /cli|node/.test(path.slice(path.lastIndexOf("src")));
-      const shared = ["src/index.ts", ...(needsNode ? ["src/node/index.ts"] : [])].map(
-        (file) => `import ${JSON.stringify(resolve(file))};`,
-      );
-      return { contents: (await readFile(path, "utf8")) + shared.join(""), loader: "ts" };
+    const stub = (source: string, shared: string[]) => ({
+      path: resolve(source),
+      namespace: "stub",
+      pluginData: shared,
     });
+    bundler.onResolve({ filter: /\.generated\.js$/ }, ({ path }) => ({
+      path: `../platform/${basename(path)}`,
+      external: true,
+    }));
+    bundler.onResolve({ filter: /./ }, ({ kind, path, importer, resolveDir }) => {
+      if (kind === "entry-point") return stub(...ENTRIES[path]);
+      const isLazyCommand =
+        kind === "dynamic-import" && path.startsWith(".") && importer.startsWith(resolve("src/cli"));
+      return isLazyCommand ? stub(resolve(resolveDir, path), WITH_NODE) : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: "stub" }, ({ path, pluginData }) => ({
+      resolveDir: ".",
+      contents: [
+        ...pluginData.map((shared: string) => `import ${JSON.stringify(resolve(shared))};`),
+        `export * from ${JSON.stringify(path)};`,
+      ].join("\n"),
+    }));
   },
 };
 
 /** Builds dist/bundled: the same code in a few files, which Node and Deno start in half the time. */
-export async function bundleForNode(entryPoints: Record<string, string>): Promise<void> {
+export async function bundleForNode(): Promise<void> {
   const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
   await build({
-    entryPoints,
-    plugins: [joinLazyModules, shareOneChunk],
+    entryPoints: Object.keys(ENTRIES).map((name) => ({ in: name, out: name })),
+    plugins: [stubs],
     ignoreAnnotations: true,
     external: ["node:*", ...Object.keys(dependencies).filter((name) => name !== "@noble/hashes")],
     bundle: true,

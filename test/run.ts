@@ -17,8 +17,8 @@ function filesIn(...folders: string[]) {
 
 const site = await startSite();
 
-async function runIn([command, ...args]: string[], files: string[]) {
-  const env = { ...process.env, TEST_ORIGIN: site.origin };
+async function runIn([command, ...args]: string[], files: string[], more = {}) {
+  const env = { ...process.env, TEST_ORIGIN: site.origin, ...more };
   const child = spawn(command, [...args, "test/support/launch.ts", ...files], {
     env,
     stdio: ["ignore", "pipe", "inherit"],
@@ -32,20 +32,28 @@ async function runIn([command, ...args]: string[], files: string[]) {
   return code === 0 ? output : `${output}\nCRASHED`;
 }
 
+const PORTABLE = ["codec", "stages", "captures", "archive", "fetch", "filters"];
+const WITH_NODE = [...PORTABLE, "node", "cli"];
+/** Tests import "warc-streams", which is the built package. This points it at src instead, as deno.json does. */
+const ON_SOURCE = { TSX_TSCONFIG_PATH: "test/on-source.json" };
+
 const targets: Record<string, () => Promise<string>> = {
-  node: () => runIn(NODE_WITH_TSX, filesIn("portable", "node")),
-  portable: () => runIn([...NODE_WITH_TSX, "--import", "./test/support/hide-builtins.js"], filesIn("portable")),
-  deno: () => runIn([DENO, "run", "-A", "--v8-flags=--expose-gc"], filesIn("portable", "node")),
-  chromium: () => runInBrowser("chromium", filesIn("portable"), site),
-  firefox: () => runInBrowser("firefox-esr", filesIn("portable"), site),
-  system: () => runIn(NODE_WITH_TSX, filesIn("system")),
+  node: () => runIn(NODE_WITH_TSX, filesIn(...WITH_NODE)),
+  // The command is always the built one.
+  source: () => runIn(NODE_WITH_TSX, filesIn(...PORTABLE, "node", "layout"), ON_SOURCE),
+  portable: () =>
+    runIn([...NODE_WITH_TSX, "--import", "./test/support/hide-builtins.js"], filesIn(...PORTABLE), ON_SOURCE),
+  deno: () => runIn([DENO, "run", "-A", "--v8-flags=--expose-gc"], filesIn(...WITH_NODE)),
+  chromium: () => runInBrowser("chromium", filesIn(...PORTABLE), site),
+  firefox: () => runInBrowser("firefox-esr", filesIn(...PORTABLE), site),
+  system: () => runIn(NODE_WITH_TSX, filesIn("viewer", "peers", "examples", "package")),
   spark: () => runIn(NODE_WITH_TSX, filesIn("spark")),
   samples: () => runIn(NODE_WITH_TSX, filesIn("samples")),
 };
 
 let passed = 0;
 let failed = 0;
-for (const name of positionals.length ? positionals : ["node", "portable", "deno"]) {
+for (const name of positionals.length ? positionals : ["node", "source", "portable", "deno"]) {
   console.log(`\n== ${name}`);
   const output = await targets[name]();
   const [total, good] = ["Total", "Passed"].map((label) =>

@@ -1,8 +1,8 @@
-import type { Job } from "../node/jobs.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { WarcError } from "../streams/errors.ts";
-import { verifyRecord } from "../verify/verify.ts";
-import type { Damage } from "../warc/recover.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { verifyRecord } from "../codec/record/verify.ts";
+import type { Damage } from "../codec/warc/recover.ts";
+import { plural, WarcError } from "../io/errors.ts";
+import type { Job } from "../node/threads/jobs.ts";
 
 export interface Finding {
   severity: "error" | "warning";
@@ -25,13 +25,13 @@ export function damageFinding({ offset, length, error }: Damage): Finding {
     severity: "error",
     offset,
     code: error.code,
-    message: `${error.reason}; ${length} bytes lost, up to offset ${offset + length}`,
+    message: `${error.reason}; ${plural(length, "byte")} lost, up to offset ${offset + length}`,
   };
 }
 
 async function decodingFault(record: WarcRecord): Promise<WarcError | undefined> {
   try {
-    if (!record.headers.has("warc-truncated")) for await (const _ of record.body.chunks());
+    if (!record.payload.isPartial) for await (const _ of record.body.chunks());
     return undefined;
   } catch (error) {
     if (error instanceof WarcError) return error;
@@ -46,6 +46,7 @@ export const checkJob: Job<Checked, { bodies?: boolean }> = async function* (rea
       recover: true,
       borrow: true,
       onDamage: (damage) => checked.findings.push(damageFinding(damage)),
+      onWarning: (warning, offset) => checked.findings.push({ severity: "warning", offset, ...warning }),
     })) {
       const report = (severity: Finding["severity"], code: string, message: string) =>
         checked.findings.push({ severity, offset: record.offset, code, message, record: record.url ?? record.id });
@@ -54,11 +55,12 @@ export const checkJob: Job<Checked, { bodies?: boolean }> = async function* (rea
       if (payload.result === "failed")
         report("error", "payload-digest", `the payload digest failed: ${payload.reason}`);
       for (const { severity, message } of problems) report(severity, "field", message);
+      // Some warnings show only once the body has been decoded.
+      const fault = bodies && (await decodingFault(record));
+      if (fault) report("error", fault.code, fault.reason);
       // Other readers would misread a record whose length had to be corrected.
       for (const { code, message } of record.warnings)
         report(code === "length-corrected" ? "error" : "warning", code, message);
-      const fault = bodies && (await decodingFault(record));
-      if (fault) report("error", fault.code, fault.reason);
       record.release();
 
       checked.records++;

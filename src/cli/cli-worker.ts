@@ -1,4 +1,4 @@
-import { serveJobs } from "../node/serve-jobs.ts";
+import { serveJobs } from "../node/threads/serve-jobs.ts";
 import { JOBS } from "./jobs.ts";
 
 serveJobs(JOBS);

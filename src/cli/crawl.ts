@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Channel } from "../streams/channel.ts";
+import { Channel } from "../io/async/channel.ts";
 
 /** What one try at a URL came to. */
 export interface Attempt {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Compression } from "../members/piece.ts";
+import type { Compression } from "../codec/members/piece.ts";
 import type { ArchiveOptions, Fidelity } from "../node/archive/archive-writer.ts";
 import { toByteString, utf8 } from "../platform/bytes.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";

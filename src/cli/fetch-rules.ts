@@ -1,6 +1,6 @@
+import { sentUrl } from "../captures/urls/sent-url.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
 import type { Drop } from "../filters/index.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { sentUrl } from "../replay/match.ts";
 import type { Values } from "./command.ts";
 import { print } from "./output.ts";
 import { RULE_FLAGS } from "./rule-flags.ts";

@@ -1,9 +1,9 @@
-import { inputsAt } from "../node/inputs.ts";
-import { type Input, type Job, workerBeside } from "../node/jobs.ts";
-import { counted, type Outcome, runJob } from "../node/parallel.ts";
-import { type ReadOptions, readWarc } from "../read.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { inFile, WarcError } from "../streams/errors.ts";
+import { type ReadOptions, readWarc } from "../codec/read.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { inFile, WarcError } from "../io/errors.ts";
+import { inputsAt } from "../node/threads/inputs.ts";
+import { type Input, type Job, workerBeside } from "../node/threads/jobs.ts";
+import { counted, type Outcome, runJob } from "../node/threads/parallel.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
 import { JOBS } from "./jobs.ts";
 import { startProgress } from "./terminal.ts";

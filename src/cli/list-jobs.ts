@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { asciiJson } from "../cdx/entry.ts";
-import { mimeOf } from "../cdx/indexer.ts";
-import type { Job } from "../node/jobs.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { inBatches } from "../streams/lines.ts";
+import { asciiJson } from "../archive/cdx/entry.ts";
+import { indexedMimeType } from "../archive/cdx/indexer.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { inBatches } from "../io/async/batches.ts";
+import type { Job } from "../node/threads/jobs.ts";
 import { jsonLine, printable } from "./terminal.ts";
 
 async function* linesFor(
@@ -29,7 +29,7 @@ export const listJob: Job<string, { json?: boolean }> = (read, { json }, file) =
     const { offset, length, type, url, id, http } = record;
     const { status, method } = http ?? {};
     const date = record.headers.get("warc-date");
-    const mime = mimeOf(record);
+    const mime = indexedMimeType(record);
     if (!json) return tableRow([offset, length, type, status ?? method, date?.replace(/\.\d+Z$/, "Z"), mime, url]);
     return jsonLine({
       file,

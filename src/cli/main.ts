@@ -1,10 +1,10 @@
-import { messageOf } from "../streams/errors.ts";
-import { VERSION } from "../version.ts";
+import { messageOf } from "../io/errors.ts";
+import { VERSION } from "../platform/version.ts";
 import { type Command, columns, helpFor, parseCommandLine, UsageError } from "./command.ts";
 import { complain, say } from "./terminal.ts";
 
 // Each command is loaded only when it is used, which keeps the start quick.
-const COMMANDS: Record<string, [string, () => Promise<{ default: Command }>]> = {
+const COMMANDS: Record<string, [string, () => Promise<{ command: Command }>]> = {
   fetch: ["archive URLs", () => import("./commands/fetch.ts")],
   ls: ["list records", () => import("./commands/ls.ts")],
   index: ["print chosen fields of each record, as warcio does", () => import("./commands/index.ts")],
@@ -49,7 +49,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   const isKnown = Object.hasOwn(COMMANDS, name);
   try {
     if (!isKnown) throw new UsageError(`there is no command "${name}"`);
-    const command = (await COMMANDS[name][1]()).default;
+    const { command } = await COMMANDS[name][1]();
     const { values, positionals } = parseCommandLine(command, args);
     return values.help ? show(helpFor(name, command)) : await command.run(positionals, values);
   } catch (error) {

@@ -1,15 +1,15 @@
 import { once } from "node:events";
 import { rmSync, statSync } from "node:fs";
 import { constants } from "node:os";
-import type { Compression } from "../members/piece.ts";
-import { type CompressOptions, checkCompressOptions } from "../members/write.ts";
-import { compressionFor } from "../node/archive-files.ts";
-import { createFile } from "../node/create-file.ts";
-import { unfinishedFiles, writeWholeFile } from "../node/whole-file.ts";
+import { encodePieces, toPieces } from "../codec/encode.ts";
+import type { Compression } from "../codec/members/piece.ts";
+import { type CompressOptions, checkCompressOptions } from "../codec/members/write.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { toStream } from "../io/async/to-stream.ts";
+import { compressionFor } from "../node/files/archive-paths.ts";
+import { createFile } from "../node/files/create-file.ts";
+import { unfinishedFiles, writeWholeFile } from "../node/files/whole-file.ts";
 import { utf8 } from "../platform/bytes.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { toStream } from "../streams/to-stream.ts";
-import { encodePieces, toPieces } from "../write.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
 import { clearProgress } from "./terminal.ts";
 

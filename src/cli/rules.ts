@@ -1,6 +1,6 @@
 import { unreadableMessage } from "../filters/filter.ts";
 import * as filters from "../filters/index.ts";
-import { WarcError } from "../streams/errors.ts";
+import { WarcError } from "../io/errors.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
 import type { RULE_FLAGS } from "./rule-flags.ts";
 import { printable, say } from "./terminal.ts";

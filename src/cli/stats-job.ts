@@ -1,5 +1,6 @@
-import { isCapture, mimeOf } from "../cdx/indexer.ts";
-import type { Job } from "../node/jobs.ts";
+import { indexedMimeType } from "../archive/cdx/indexer.ts";
+import { isResponse } from "../captures/capture.ts";
+import type { Job } from "../node/threads/jobs.ts";
 
 export interface Tally {
   records: number;
@@ -27,11 +28,11 @@ export const statsJob: Job<Stats, undefined> = async function* (read) {
   for await (const record of read({ borrow: true })) {
     const { size } = record.block;
     count(stats.type, record.type, 1, size);
-    if (isCapture(record)) {
+    if (isResponse(record)) {
       const status = record.http?.status;
       const host = /^[^/]*\/\/(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#]*)/.exec(record.url ?? "")?.[1];
       if (status !== undefined) count(stats.status, `${status}`, 1, size);
-      count(stats.mime, mimeOf(record)?.toLowerCase() ?? "(none)", 1, size);
+      count(stats.mime, indexedMimeType(record)?.toLowerCase() ?? "(none)", 1, size);
       count(stats.host, host?.toLowerCase() || "(none)", 1, size);
     }
     record.release();

@@ -1,6 +1,6 @@
 import { clearTimeout, setTimeout } from "node:timers";
 import type { SingleBar } from "cli-progress";
-import { messageOf } from "../streams/errors.ts";
+import { messageOf } from "../io/errors.ts";
 
 const UNITS = ["byte", "kB", "MB", "GB", "TB", "PB"];
 /** Work that ends sooner shows no bar. */
@@ -32,10 +32,6 @@ export function jsonLine(value: unknown): string {
 export function formatBytes(count: number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(count, 1)) / 3), UNITS.length - 1);
   return power ? `${(count / 1000 ** power).toFixed(1)} ${UNITS[power]}` : `${count} B`;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function explain(error: unknown): string {

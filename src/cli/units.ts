@@ -1,6 +1,6 @@
 import bytes from "bytes";
 import ms from "ms";
-import { toDate } from "../cdx/lookup.ts";
+import { toDate } from "../codec/warc/dates.ts";
 import { UsageError } from "./command.ts";
 
 /** A size such as 500, 10kB or 1.5GB, in units of 1024. */

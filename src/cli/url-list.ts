@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
-import { withoutUserInfo } from "../fetch/credentials.ts";
-import { quote } from "../streams/errors.ts";
+import { withoutUserInfo } from "../captures/urls/sent-url.ts";
+import { quote } from "../io/errors.ts";
 import { UsageError } from "./command.ts";
 import { say } from "./terminal.ts";
 

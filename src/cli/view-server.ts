@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
-import type { ArchiveFile } from "../wacz/read.ts";
+import type { ArchiveFile } from "../archive/wacz/read.ts";
 
 /** The same place from src/cli, dist/cli and dist/bundled. */
 const PAGE = new URL("../../dist/viewer.html", import.meta.url);

@@ -1,5 +1,6 @@
+import { isCredential } from "../captures/secrets.ts";
+import { withoutFragment } from "../captures/urls/sent-url.ts";
 import { fromByteString } from "../platform/bytes.ts";
-import { isCredential } from "./credentials.ts";
 
 /** One request on the way to a final response. */
 export interface Hop<Upload> {
@@ -14,10 +15,6 @@ export interface Hop<Upload> {
 const REDIRECTS = [301, 302, 303, 307, 308];
 const REDIRECT_LIMIT = 20;
 const BODY_HEADERS = ["content-encoding", "content-language", "content-location", "content-type", "content-length"];
-
-export function withoutFragment(url: string): string {
-  return url.split("#", 1)[0];
-}
 
 export function firstHop<Upload>(request: Request, body: Upload | undefined): Hop<Upload> {
   return {

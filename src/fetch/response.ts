@@ -1,4 +1,4 @@
-import { toStream } from "../streams/to-stream.ts";
+import { toStream } from "../io/async/to-stream.ts";
 
 /** What a `Response` from `fetch` has, and `new Response()` cannot be given. */
 export interface ResponseFacts {
@@ -29,7 +29,7 @@ export function toResponse(
   onEnd?: () => void,
 ): Response {
   const status = facts.status >= 200 && facts.status <= 599 ? facts.status : 200;
-  return withFacts(new Response(body ? toStream(body, onEnd) : null, { status, headers: facts.headers }), facts);
+  return withFacts(new Response(body ? toStream(body, { onEnd }) : null, { status, headers: facts.headers }), facts);
 }
 
 /** `Headers` from lines with a character for each byte. Lines that `Headers` cannot hold are left out. */

@@ -1,6 +1,6 @@
+import { WarcError } from "../io/errors.ts";
 import { fromByteString, startsWith } from "../platform/bytes.ts";
 import { hashOf } from "../platform/hash.ts";
-import { WarcError } from "../streams/errors.ts";
 import { hash64 } from "./hashes.ts";
 import { checkCount, invalid } from "./rule.ts";
 import type { SeenStore } from "./seen.ts";
@@ -22,7 +22,13 @@ const MOST_BITS = 2 ** 32;
 /** The filter is sized for a little under the stated rate, so that chance does not take it over. */
 const MARGIN = 0.75;
 
-/** A store of fixed size. It never forgets a URL, but takes a stated share of new ones for seen. */
+/**
+ * A store of fixed size. It never forgets a URL, but takes a stated share of new ones for seen.
+ *
+ * ```ts
+ * const rule = uniqueUrls(new BloomFilter({ capacity: 10_000_000 }));
+ * ```
+ */
 export class BloomFilter implements SeenStore {
   /** The most URLs that it will hold. Adding more is an error, since the rate would no longer hold. */
   readonly capacity: number;

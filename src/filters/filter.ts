@@ -1,9 +1,10 @@
-import { withoutUserInfo } from "../fetch/credentials.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { quote, WarcError, type WarcErrorCode } from "../streams/errors.ts";
-import { ignore } from "../streams/iterate.ts";
-import { type Capture, captureOf } from "./capture.ts";
-import { joinParts, normalizeUrl } from "./normalize.ts";
+import type { Capture } from "../captures/capture.ts";
+import { toCapture } from "../captures/capture.ts";
+import { joinParts, normalizeUrl } from "../captures/urls/normalize.ts";
+import { withoutUserInfo } from "../captures/urls/sent-url.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { ignore } from "../io/async/iterate.ts";
+import { isUndecodable, quote, type WarcError } from "../io/errors.ts";
 import { type Drop, invalid, type Rule, type Verdict } from "./rule.ts";
 import { plannedTarget, storedTarget, type Target, type UrlInit } from "./target.ts";
 
@@ -22,14 +23,19 @@ export interface CaptureCheckOptions {
   checkedUrl?: string | URL;
 }
 
-const UNREADABLE: WarcErrorCode[] = ["bad-chunk", "bad-coding", "unknown-coding", "unknown-charset", "limit"];
-
 export function unreadableMessage(error: WarcError, { url = "" }: WarcRecord): string {
-  const reason = error.code === "limit" ? "it is too large" : error.reason.replace(/; pass .*/, "");
+  const reason = error.code === "limit" ? "it is too large" : error.reason;
   return `the body of ${quote(withoutUserInfo(url))} was not checked: ${reason}`;
 }
 
-/** Some rules, asked together. Calls may overlap: they are answered one at a time, in the order they were made. */
+/**
+ * Some rules, asked together. Calls may overlap: they are answered one at a time, in the order they were made.
+ *
+ * ```ts
+ * const filter = new Filter([uniqueUrls(), similarUrls(50)]);
+ * if (!(await filter.checkUrl(url))) await fetch(url);
+ * ```
+ */
 export class Filter {
   readonly #rules: readonly Rule[];
   readonly #onUnreadable: NonNullable<FilterOptions["onUnreadable"]>;
@@ -52,7 +58,7 @@ export class Filter {
   /** Asks about the records of one capture, in any order. Undefined means that it passed, and has been counted. */
   checkCapture(records: readonly WarcRecord[], { checkedUrl }: CaptureCheckOptions = {}): Promise<Drop | undefined> {
     return this.#inTurn(async () => {
-      const capture = captureOf(await Promise.all(records.map((record) => record.complete())));
+      const capture = toCapture(await Promise.all(records.map((record) => record.complete())));
       const target = await storedTarget(capture);
       const isChecked = checkedUrl !== undefined && target && joinParts(target.parts) === normalizeUrl(checkedUrl);
       return this.#judge(target, capture, isChecked);
@@ -89,7 +95,7 @@ export class Filter {
     try {
       return await rule.checkCapture?.(capture);
     } catch (error) {
-      if (!(error instanceof WarcError && UNREADABLE.includes(error.code))) throw error;
+      if (!isUndecodable(error)) throw error;
       if (!this.#reported.has(capture)) this.#onUnreadable(error, capture.main);
       this.#reported.add(capture);
       return undefined;

@@ -1,7 +1,8 @@
 // Pages of one site share most of their words, so a share of common words cannot tell a repeat from a short article.
 // Here the wording must be the same throughout, and only a few fields such as tokens and times may differ.
+
+import { readable } from "../captures/urls/normalize.ts";
 import { hash64 } from "./hashes.ts";
-import { readable } from "./normalize.ts";
 import type { Page } from "./page.ts";
 import { MONTH_NAME } from "./url-pattern.ts";
 

@@ -1,49 +1,41 @@
-import { isCapture, timestampOf } from "../cdx/indexer.ts";
+import { isResponse } from "../captures/capture.ts";
+import type { CaptureFacts } from "../captures/originals.ts";
+import { factsOf } from "../captures/originals.ts";
+import { Spool, type SpoolOptions } from "../io/bodies/spool.ts";
+import { lineBatches } from "../io/sources/lines.ts";
 import { MiB, utf8 } from "../platform/bytes.ts";
-import { sentUrl } from "../replay/match.ts";
-import { referenceOf } from "../replay/originals.ts";
-import { lineBatches } from "../streams/lines.ts";
-import { Spool, type SpoolOptions } from "../streams/spool.ts";
-import { payloadDigestOf } from "./capture.ts";
-import type { Judged } from "./groups.ts";
+import type { Judged } from "./judge-records.ts";
 
 /** What is noted of each record. */
-export interface Entry extends Omit<Judged, "record"> {
+export interface Entry extends Omit<Judged, "record" | "request"> {
   id: string;
-  /** For a response, resource or revisit: what a revisit could know it by. */
-  facts?: { url: string; timestamp: string; digest?: string; status?: number };
-  /** For a revisit: what it says of its original. */
-  reference?: ReturnType<typeof referenceOf>;
+  /** For a response, resource or revisit. */
+  facts?: CaptureFacts;
 }
 
 const LEDGER_MEMORY = 4 * MiB;
 
-/** The fate of every record so far, in a spool, since originals can be told only once all revisits have been seen. */
+/** The result for every record so far, in a spool, since originals can be told only once all revisits have been seen. */
 export class Ledger {
   /** Whether anything was dropped that a revisit could need. */
   hasDrops = false;
   hasRevisits = false;
-  hasStrays = false;
+  hasEarlyParts = false;
   readonly #spool: Spool;
 
   constructor(options?: SpoolOptions) {
     this.#spool = new Spool(options, LEDGER_MEMORY);
   }
 
-  note({ record, ...fate }: Judged): Promise<void> {
-    const entry: Entry = { ...fate, id: record.id };
-    this.hasStrays ||= fate.strays !== undefined;
-    if (isCapture(record)) {
-      const [url, timestamp] = [sentUrl(record.url ?? ""), timestampOf(record)];
-      entry.facts = { url, timestamp, digest: payloadDigestOf(record), status: record.http?.status };
-      this.hasDrops ||= !fate.isKept;
+  async note({ record, request, ...result }: Judged): Promise<void> {
+    const entry: Entry = { ...result, id: record.id };
+    this.hasEarlyParts ||= result.earlyParts !== undefined;
+    if (isResponse(record)) {
+      entry.facts = await factsOf(record, request);
+      this.hasDrops ||= !result.isKept;
+      this.hasRevisits ||= record.type === "revisit";
     }
-    if (record.type === "revisit") {
-      const reference = referenceOf(record);
-      entry.reference = { ...reference, url: sentUrl(reference.url) };
-      this.hasRevisits = true;
-    }
-    return this.#spool.append(utf8(`${JSON.stringify(entry)}\n`));
+    await this.#spool.append(utf8(`${JSON.stringify(entry)}\n`));
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Entry> {

@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
-import { messageOf, quote } from "../streams/errors.ts";
-import { parseUrl, partsOf } from "./normalize.ts";
+import { parseUrl, partsOf } from "../captures/urls/normalize.ts";
+import { messageOf, quote } from "../io/errors.ts";
 import { invalid } from "./rule.ts";
 import type { Target } from "./target.ts";
 

@@ -1,11 +1,11 @@
-import { quote } from "../streams/errors.ts";
-import { payloadDigestOf } from "./capture.ts";
+import { payloadDigestOf } from "../captures/capture.ts";
+import { parseUrl } from "../captures/urls/normalize.ts";
+import { quote } from "../io/errors.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { RecentMap } from "./hashes.ts";
-import { type Kind, Kinds, REMEMBERED_PAGES } from "./kinds.ts";
 import { regexTest } from "./match.ts";
-import { parseUrl } from "./normalize.ts";
 import { pageOf } from "./page.ts";
+import { type Cluster, PageClusters, REMEMBERED_PAGES } from "./page-clusters.ts";
 import { checkCount, invalid, type Rule } from "./rule.ts";
 
 const PAGE_TYPES = /^text\/(html|plain)$|xhtml/;
@@ -46,10 +46,10 @@ export function blockText(...keywords: (string | RegExp)[]): Rule {
  */
 export function maxRepeats(limit: number): Rule {
   checkCount("the limit", limit);
-  const kinds = new Kinds();
-  const byDigest = new RecentMap<Kind>(REMEMBERED_PAGES);
-  const verdictOn = (kind: Kind) =>
-    kind.kept >= limit ? `more than ${limit} pages like ${kind.firstUrl}` : () => kind.kept++;
+  const clusters = new PageClusters();
+  const byDigest = new RecentMap<Cluster>(REMEMBERED_PAGES);
+  const verdictOn = (cluster: Cluster) =>
+    cluster.kept >= limit ? `more than ${limit} pages like ${cluster.firstUrl}` : () => cluster.kept++;
   return {
     name: "max-repeats",
     async checkCapture(capture) {
@@ -61,12 +61,12 @@ export function maxRepeats(limit: number): Rule {
       const digest = payloadDigestOf(main);
       const page = await pageOf(capture, PAGE_TYPES);
       if (!page) {
-        const kind = main.type === "revisit" ? byDigest.get(`${url.host} ${digest}`) : undefined;
-        return kind && verdictOn(kind);
+        const cluster = main.type === "revisit" ? byDigest.get(`${url.host} ${digest}`) : undefined;
+        return cluster && verdictOn(cluster);
       }
-      const kind = kinds.of(fingerprintOf(page, url), url);
-      if (digest) byDigest.set(`${url.host} ${digest}`, kind);
-      return verdictOn(kind);
+      const cluster = clusters.of(fingerprintOf(page, url), url);
+      if (digest) byDigest.set(`${url.host} ${digest}`, cluster);
+      return verdictOn(cluster);
     },
   };
 }

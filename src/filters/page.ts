@@ -1,8 +1,9 @@
 import { Tokenizer } from "htmlparser2";
+import type { Capture } from "../captures/capture.ts";
+import { mimeTypeOf } from "../captures/capture.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { ignore } from "../io/async/iterate.ts";
 import { MiB } from "../platform/bytes.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { ignore } from "../streams/iterate.ts";
-import { type Capture, contentTypeOf } from "./capture.ts";
 
 /** A body that people read. */
 export interface Page {
@@ -69,7 +70,7 @@ function parseHtml(source: string): Page {
 
 async function readPage(record: WarcRecord): Promise<Page> {
   const source = await record.body.text({ maxSize: PAGE_LIMIT });
-  const isHtml = contentTypeOf(record)?.includes("html") ?? true;
+  const isHtml = mimeTypeOf(record)?.includes("html") ?? true;
   return isHtml ? parseHtml(source) : { source, text: source, embedded: [], scripts: "" };
 }
 
@@ -79,7 +80,7 @@ const pages = new WeakMap<Capture, Promise<Page>>();
 export function pageOf(capture: Capture, types: RegExp): Promise<Page> | undefined {
   const { main } = capture;
   const hasBody = main.type === "resource" || (main.type === "response" && main.http);
-  if (!hasBody || !main.payload.stored.size || !types.test(contentTypeOf(main) ?? "text/html")) return undefined;
+  if (!hasBody || !main.payload.stored.size || !types.test(mimeTypeOf(main) ?? "text/html")) return undefined;
   if (!pages.has(capture)) pages.set(capture, readPage(main));
   return pages.get(capture);
 }

@@ -1,8 +1,8 @@
-import { toTimestamp } from "../cdx/entry.ts";
-import { type DateInit, statedDigits } from "../cdx/lookup.ts";
-import type { WarcRecord } from "../record/record.ts";
-import { quote } from "../streams/errors.ts";
-import { contentTypeOf } from "./capture.ts";
+import { mimeTypeOf } from "../captures/capture.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import type { DateInit } from "../codec/warc/dates.ts";
+import { statedDigits, toTimestamp } from "../codec/warc/dates.ts";
+import { quote } from "../io/errors.ts";
 import { globTest } from "./match.ts";
 import { invalid, type Rule } from "./rule.ts";
 
@@ -38,7 +38,7 @@ export function byMime(...types: string[]): Rule {
   return {
     name: "mime",
     checkCapture({ main }) {
-      const type = contentTypeOf(main);
+      const type = mimeTypeOf(main);
       if (!type) return main.type === "revisit" ? undefined : "no MIME type";
       return tests.some((matches) => matches(type)) ? undefined : `MIME type ${type}`;
     },

@@ -1,5 +1,5 @@
-import { quote, WarcError } from "../streams/errors.ts";
-import type { Capture } from "./capture.ts";
+import type { Capture } from "../captures/capture.ts";
+import { quote, WarcError } from "../io/errors.ts";
 import type { Target } from "./target.ts";
 
 /**

@@ -1,7 +1,7 @@
+import { toHex } from "../codec/warc/digest.ts";
+import { WarcError } from "../io/errors.ts";
 import { utf8 } from "../platform/bytes.ts";
 import { hashOf } from "../platform/hash.ts";
-import { WarcError } from "../streams/errors.ts";
-import { toHex } from "../warc/digest.ts";
 import { HashCounts, hash64 } from "./hashes.ts";
 
 /** Where `uniqueUrls` remembers what it has seen. A `Set` of strings will do. */

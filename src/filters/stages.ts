@@ -1,12 +1,12 @@
-import { readWarc } from "../read.ts";
-import { WarcRecord } from "../record/record.ts";
-import { Spool, type SpoolOptions } from "../streams/spool.ts";
-import { type Stage, stage } from "../streams/stage.ts";
-import { serializeInPieces } from "../warc/write.ts";
+import { readWarc } from "../codec/read.ts";
+import { WarcRecord } from "../codec/record/record.ts";
+import { serializeInPieces } from "../codec/warc/write.ts";
+import { Spool, type SpoolOptions } from "../io/bodies/spool.ts";
+import { type Stage, stage } from "../stages/stage.ts";
 import { Filter, type FilterOptions } from "./filter.ts";
-import { type Judged, judgeRecords } from "./groups.ts";
+import { finalResults } from "./final-results.ts";
+import { type Judged, judgeRecords } from "./judge-records.ts";
 import { Ledger } from "./ledger.ts";
-import { revisedFates } from "./revise.ts";
 import type { Drop, Rule } from "./rule.ts";
 import type { UrlInit } from "./target.ts";
 
@@ -28,7 +28,13 @@ export interface RecordFilterOptions extends UrlFilterOptions, FilterOptions {
   spool?: SpoolOptions;
 }
 
-/** A stage that lets through the URLs or requests that pass the rules. Rules about responses are not asked. */
+/**
+ * A stage that lets through the URLs or requests that pass the rules. Rules about responses are not asked.
+ *
+ * ```ts
+ * const wanted = urls.pipeThrough(filterUrls([uniqueUrls(), dropStatic()]));
+ * ```
+ */
 export function filterUrls<Url extends UrlInit = string>(
   rules: readonly Rule[],
   { onDrop, dryRun }: UrlFilterOptions = {},
@@ -63,13 +69,13 @@ class Reserve {
 
   async *restore(): AsyncGenerator<WarcRecord> {
     const { onRestore, dryRun, spool } = this.#options;
-    const revised = await revisedFates(this.#ledger);
-    if (!revised.size) return;
+    const final = await finalResults(this.#ledger);
+    if (!final.size) return;
     const dropped = dryRun ? undefined : readWarc(this.#dropped.chunks(0, this.#dropped.size), { spool });
     for await (const { isKept, capture, drop } of this.#ledger) {
       if (isKept) continue;
       const record = (await dropped?.next())?.value || undefined;
-      if (!revised.get(capture)) record?.release();
+      if (!final.get(capture)) record?.release();
       else {
         if (drop) onRestore?.(drop);
         if (record) yield new WarcRecord({ ...record.stored, offset: undefined, length: undefined });
@@ -87,6 +93,10 @@ class Reserve {
  * A stage that lets through the captures that pass the rules, each with its request, metadata and segments, and every
  * warcinfo record. A dropped capture that a kept revisit turns out to need comes after all the others, also when the
  * input fails. Dropped records are released.
+ *
+ * ```ts
+ * await readWarc(file).pipeThrough(filterRecords([byStatus("2xx"), uniqueUrls()])).pipeTo(writer.writable);
+ * ```
  */
 export function filterRecords(
   rules: readonly Rule[],

@@ -1,9 +1,9 @@
-import { isCapture } from "../cdx/indexer.ts";
+import type { Capture } from "../captures/capture.ts";
+import { isResponse, isTruncated, methodOf } from "../captures/capture.ts";
+import { parseUrl, partsOf, type UrlParts } from "../captures/urls/normalize.ts";
+import { digestOfChunks, toHex } from "../codec/warc/digest.ts";
 import { utf8 } from "../platform/bytes.ts";
-import { createHash, hashOf } from "../platform/hash.ts";
-import { toHex } from "../warc/digest.ts";
-import type { Capture } from "./capture.ts";
-import { parseUrl, partsOf, type UrlParts } from "./normalize.ts";
+import { hashOf } from "../platform/hash.ts";
 
 /** A request that is yet to be sent. */
 export interface PlannedRequest {
@@ -48,14 +48,12 @@ export function plannedTarget(given: UrlInit): Target {
 
 export async function storedTarget({ main, request }: Capture): Promise<Target | undefined> {
   if (!main.url) return undefined;
-  let variant = "";
-  if (request?.http && request.payload.stored.size) {
-    const hash = createHash("sha1");
-    for await (const chunk of request.payload.stored.chunks()) hash.update(chunk);
-    variant = ` ${toHex(hash.digest())}`;
-  }
+  let variant =
+    request?.http && request.payload.stored.size
+      ? ` ${toHex(await digestOfChunks("sha1", request.payload.stored.chunks()))}`
+      : "";
   const status = main.http?.status ?? 200;
   if (status === 206) variant += ` ${main.http?.headers.get("content-range")}`;
-  const method = isCapture(main) ? (request?.http?.method?.toUpperCase() ?? "GET") : main.type;
-  return target(main.url, method, variant, status >= 300 || main.headers.has("warc-truncated"));
+  const method = isResponse(main) ? methodOf(request) : main.type;
+  return target(main.url, method, variant, status >= 300 || isTruncated(main));
 }

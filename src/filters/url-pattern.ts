@@ -1,4 +1,4 @@
-import { joinParts, nameOf, partsOf, readable, type UrlParts } from "./normalize.ts";
+import { joinParts, nameOf, partsOf, readable, type UrlParts } from "../captures/urls/normalize.ts";
 
 const YEAR = "(?:19|20)\\d\\d";
 const DAY = "(?:3[01]|[12]\\d|0?[1-9])";

@@ -1,7 +1,7 @@
-import { quote } from "../streams/errors.ts";
+import { joinParts } from "../captures/urls/normalize.ts";
+import { quote } from "../io/errors.ts";
 import { HashCounts, hash64 } from "./hashes.ts";
 import { type Pattern, patternFinder } from "./match.ts";
-import { joinParts } from "./normalize.ts";
 import { checkCount, invalid, type Rule } from "./rule.ts";
 import { memoryStore, type SeenStore } from "./seen.ts";
 import { patternOf } from "./url-pattern.ts";

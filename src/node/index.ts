@@ -10,10 +10,10 @@ export {
   createArchive,
   type Fidelity,
 } from "./archive/archive-writer.ts";
+export { openArchive } from "./archive/open-archive.ts";
 export { type PrunedFile, type PruneOptions, prune } from "./archive/prune.ts";
 export type { Recovery } from "./archive/recovery.ts";
 export type { ClientOptions } from "./client/connect.ts";
-export { type CreateFileOptions, createFile } from "./create-file.ts";
-export { type MapOptions, mapRecords, type RecordMapper } from "./map-records.ts";
-export { openArchive } from "./open-archive.ts";
-export { openFile } from "./open-file.ts";
+export { type CreateFileOptions, createFile } from "./files/create-file.ts";
+export { openFile } from "./files/open-file.ts";
+export { type MapOptions, mapRecords, type RecordMapper } from "./threads/map-records.ts";

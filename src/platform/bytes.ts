@@ -4,6 +4,7 @@ export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const CR = 13;
 export const LF = 10;
+export const CRLF = Uint8Array.of(CR, LF);
 export const NO_BYTES: Uint8Array<ArrayBuffer> = new Uint8Array(0);
 
 const encoder = new TextEncoder();

@@ -89,17 +89,22 @@ export async function* drive(
       // Runtimes differ on whether ending a cut stream is an error. One that is whole takes no further byte.
       const fed = hasInput ? input.view().subarray(0, 256 * KiB) : Uint8Array.of(0);
       const before = engine.bytesWritten;
+      let used = 0;
+      const skipUsed = () => {
+        const total = engine.bytesWritten - before;
+        if (hasInput) input.skip(total - used);
+        used = total;
+      };
       busy = true;
       engine.write(fed, rest);
       for (;;) {
         const output = engine.read();
+        skipUsed();
         if (output && hasInput) yield plainView(output);
         else if (!output && !busy) break;
         else if (!output) await new Promise<void>((resolve) => (wake = resolve));
       }
-      const used = engine.bytesWritten - before;
       if (!hasInput) return used === 0 && !failure;
-      input.skip(used);
       if (failure) throw failure;
       if (used < fed.length) return true;
     }

@@ -51,8 +51,9 @@ export class Collection {
     this.reader.close();
   }
 
-  #take({ rows, losses, bytesRead }: ScanUpdate): void {
+  #take({ rows, pairs, losses, bytesRead }: ScanUpdate): void {
     if (rows) this.store.append(rows.archive, rows.batch);
+    for (const pair of pairs) this.store.pair(pair);
     for (const loss of losses) this.#lose(loss);
     this.bytesRead = bytesRead;
   }

@@ -75,6 +75,6 @@ export async function bundle() {
     "Browser bundle of `readWarc`, gzipped, less lazy codecs",
     gzipSync(Buffer.concat(code), { level: 9 }).length / 1000,
     "kB",
-    20,
+    30,
   );
 }

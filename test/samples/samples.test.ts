@@ -4,8 +4,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readIndex } from "../../src/index.ts";
-import { openArchive, openFile } from "../../src/node/index.ts";
+import { readIndex } from "warc-streams";
+import { openArchive, openFile } from "warc-streams/node";
 import { collect, read, readAll, sameBytes, written } from "../support/archives.ts";
 import { warcStreams } from "../support/command.ts";
 

@@ -1,7 +1,7 @@
 // Archives put together by hand, so that the reader is not tested against the writer alone.
 import { gzip as pakoGzip } from "pako";
 import * as assert from "uvu/assert";
-import { readWarc, WarcError, WarcWriter } from "../../src/index.ts";
+import { readWarc, WarcError, WarcWriter } from "warc-streams";
 import { concat, fromByteString, toByteString } from "../../src/platform/bytes.ts";
 
 export const ORIGIN = globalThis.process?.env.TEST_ORIGIN ?? globalThis.location?.origin;

@@ -1,6 +1,6 @@
-import { CDX11_LEGEND } from "../../cdx/entry.ts";
-import { sortBatches } from "../../cdx/sort.ts";
-import { joinLines } from "../../streams/lines.ts";
+import { CDX11_LEGEND } from "../../archive/cdx/entry.ts";
+import { sortBatches } from "../../archive/cdx/sort.ts";
+import { joinLines } from "../../io/sources/lines.ts";
 import { defineCommand, UsageError } from "../command.ts";
 import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
 import { OUTPUT_FLAGS, writeOutput } from "../output.ts";
@@ -12,7 +12,7 @@ async function* sorted(texts: AsyncIterable<string>): AsyncGenerator<string> {
   for await (const lines of sortBatches(batches())) yield joinLines(lines);
 }
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT..."],
   about: "Prints a CDXJ index, as cdxj-indexer does. Lookups need it sorted.",
   flags: {

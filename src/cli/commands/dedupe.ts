@@ -1,11 +1,12 @@
-import { deduplicated } from "../../dedupe/stage.ts";
-import type { WarcRecord } from "../../record/record.ts";
+import { deduplicated } from "../../captures/dedupe/stage.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { plural } from "../../io/errors.ts";
 import { defineCommand, required } from "../command.ts";
 import { recordsOf, resolveInputs } from "../input.ts";
 import { archiveBytes, COMPRESS_FLAGS, compressOptions, OUTPUT_FLAGS, writeOutput } from "../output.ts";
-import { formatBytes, plural, say } from "../terminal.ts";
+import { formatBytes, say } from "../terminal.ts";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT... -o FILE"],
   about: "Copies the inputs into one WARC, with each response whose payload came before stored as a revisit of it.",
   flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS },
@@ -14,18 +15,14 @@ export default defineCommand({
     const options = compressOptions(required(values.output, "-o FILE"), values);
     const inputs = await resolveInputs(operands);
     const total = { records: 0, revisits: 0, saved: 0 };
-    let given: WarcRecord;
-    async function* noted() {
-      for await (given of recordsOf(inputs)) yield given;
+    function onRevisit(response: WarcRecord, revisit: WarcRecord) {
+      total.revisits++;
+      total.saved += response.block.size - revisit.block.size;
+      response.release();
     }
     async function* records() {
-      for await (const record of deduplicated(noted(), new Map())) {
+      for await (const record of deduplicated(recordsOf(inputs), new Map(), undefined, onRevisit)) {
         total.records++;
-        if (record !== given) {
-          total.revisits++;
-          total.saved += given.block.size - record.block.size;
-          given.release();
-        }
         yield record;
       }
     }

@@ -1,10 +1,10 @@
-import { inputsAt } from "../../node/inputs.ts";
-import { openArchive } from "../../node/open-archive.ts";
-import { readRecordAt } from "../../read-at.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { quote } from "../../streams/errors.ts";
-import type { SeekableSource } from "../../streams/source.ts";
-import { spoolBytes } from "../../streams/spool.ts";
+import { readRecordAt } from "../../codec/read-at.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { spoolBytes } from "../../io/bodies/spool.ts";
+import { quote } from "../../io/errors.ts";
+import type { SeekableSource } from "../../io/sources/source.ts";
+import { openArchive } from "../../node/archive/open-archive.ts";
+import { inputsAt } from "../../node/threads/inputs.ts";
 import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
 import { aboutInput } from "../input.ts";
 import { isStdout, OUTPUT_FLAGS, writeOutput } from "../output.ts";
@@ -38,7 +38,7 @@ async function* forTerminal(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<s
       .replace(/[^\n\t]+/g, printable);
 }
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["FILE OFFSET", "PATH --url URL [--at TIME]"],
   about: "Prints one record: its header and its block as stored. By URL, a revisit comes with its original's body.",
   flags: {

@@ -1,20 +1,20 @@
 import { existsSync } from "node:fs";
-import { withoutUserInfo } from "../../fetch/credentials.ts";
+import type { Archive } from "../../archive/archive.ts";
+import { withoutUserInfo } from "../../captures/urls/sent-url.ts";
 import { followRedirects, type Hop } from "../../fetch/redirects.ts";
 import { toHeaders } from "../../fetch/response.ts";
+import { ignore, iterateStream } from "../../io/async/iterate.ts";
+import { messageOf, plural, WarcError } from "../../io/errors.ts";
+import { basicAuthorization } from "../../io/sources/basic-auth.ts";
 import { type ArchiveWriter, createArchive } from "../../node/archive/archive-writer.ts";
-import { OPEN } from "../../node/archive-files.ts";
-import { openArchive } from "../../node/open-archive.ts";
-import type { Archive } from "../../replay/archive.ts";
-import { basicAuthorization } from "../../streams/basic-auth.ts";
-import { messageOf, WarcError } from "../../streams/errors.ts";
-import { ignore, iterateStream } from "../../streams/iterate.ts";
+import { openArchive } from "../../node/archive/open-archive.ts";
+import { OPEN } from "../../node/files/archive-paths.ts";
 import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
 import { type Attempt, crawl, parseRetryAfter } from "../crawl.ts";
 import { ARCHIVE_FLAGS, archiveOptions, parseHeaders } from "../fetch-flags.ts";
 import { fetchRules } from "../fetch-rules.ts";
 import { RULE_FLAGS } from "../rule-flags.ts";
-import { formatBytes, plural, say, startProgress } from "../terminal.ts";
+import { formatBytes, say, startProgress } from "../terminal.ts";
 import { parseDuration } from "../units.ts";
 import { gatherUrls } from "../url-list.ts";
 
@@ -56,7 +56,7 @@ async function fetchOnce(archive: ArchiveWriter, url: string, common: Headers): 
   }
 }
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["URL... -o DIR_OR_FILE", "-i LIST -o DIR_OR_FILE"],
   about: `Fetches URLs into a directory of WARCs, or appends them to one .warc.gz, with the bytes that the server sent.
 Names each URL that failed, and then exits with 1. A status such as 404 is archived, and is no failure.`,

@@ -1,12 +1,12 @@
-import { judgeRecords } from "../../filters/groups.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { finalResults } from "../../filters/final-results.ts";
+import { judgeRecords } from "../../filters/judge-records.ts";
 import { type Entry, Ledger } from "../../filters/ledger.ts";
-import { revisedFates } from "../../filters/revise.ts";
-import type { Input } from "../../node/jobs.ts";
+import { spoolBytes } from "../../io/bodies/spool.ts";
+import { plural, WarcError } from "../../io/errors.ts";
+import { openSource } from "../../io/sources/source.ts";
+import type { Input } from "../../node/threads/jobs.ts";
 import { lazy } from "../../platform/lazy.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { openSource } from "../../streams/source.ts";
-import { spoolBytes } from "../../streams/spool.ts";
 import { defineCommand, required } from "../command.ts";
 import { recordsOf, resolveInputs } from "../input.ts";
 import {
@@ -20,7 +20,7 @@ import {
 } from "../output.ts";
 import { RULE_FLAGS } from "../rule-flags.ts";
 import { dropLine, filterFrom } from "../rules.ts";
-import { plural, say } from "../terminal.ts";
+import { say } from "../terminal.ts";
 
 /** Inputs are read twice, so one that is not a file of known size is kept in a spool. */
 function rereadable(input: Input): Input {
@@ -31,17 +31,17 @@ function rereadable(input: Input): Input {
 /** The second reading, which must meet the records of the first. */
 async function* keptRecords(inputs: Input[], entries: AsyncIterable<Entry>): AsyncGenerator<WarcRecord> {
   const changed = () => new WarcError("source-changed", "an input changed while it was being filtered");
-  const fates = entries[Symbol.asyncIterator]();
+  const noted = entries[Symbol.asyncIterator]();
   for await (const record of recordsOf(inputs)) {
-    const { done, value: entry } = await fates.next();
+    const { done, value: entry } = await noted.next();
     if (done || entry.id !== record.id) throw changed();
     if (entry.isKept) yield record;
     else record.release();
   }
-  if (!(await fates.next()).done) throw changed();
+  if (!(await noted.next()).done) throw changed();
 }
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT... -o FILE [RULE...]", "INPUT... --dry-run [RULE...]"],
   about: `Copies the captures that pass every rule given, each with its request and metadata, unchanged and in order.
 Every warcinfo record stays, and so does the original of a kept revisit. For a damaged input, use "repair" first.`,
@@ -63,9 +63,9 @@ Every warcinfo record stays, and so does the original of a kept revisit. For a d
     const drops = new Map<string, number>();
 
     async function* finalEntries(): AsyncGenerator<Entry> {
-      const revised = await revisedFates(ledger);
+      const final = await finalResults(ledger);
       for await (const entry of ledger) {
-        const isKept = revised.get(entry.capture) ?? entry.isKept;
+        const isKept = final.get(entry.capture) ?? entry.isKept;
         if (isKept && !entry.isKept && entry.facts) total.originals++;
         total.records++;
         if (isKept) total.kept++;

@@ -4,7 +4,7 @@ import { OUTPUT_FLAGS, writeOutput } from "../output.ts";
 
 const USUAL_FIELDS = "offset,warc-type,warc-target-uri";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT..."],
   about: `Prints a line of JSON for each record, as "warcio index" does. A field is offset, length, filename,
 a WARC field, http:status, or http: and the name of an HTTP header.`,

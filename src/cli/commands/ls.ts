@@ -4,7 +4,7 @@ import { tableRow } from "../list-jobs.ts";
 import { print } from "../output.ts";
 import { complain, printable } from "../terminal.ts";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT..."],
   about: "Lists records, as a table or as lines of JSON.",
   flags: { json: { help: "print a line of JSON for each record" }, ...RANGE_FLAG },

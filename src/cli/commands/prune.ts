@@ -1,12 +1,13 @@
 import { relative } from "node:path";
+import { plural } from "../../io/errors.ts";
 import { prune } from "../../node/archive/prune.ts";
 import { defineCommand, UsageError } from "../command.ts";
 import { print } from "../output.ts";
-import { formatBytes, plural, printable, say } from "../terminal.ts";
+import { formatBytes, printable, say } from "../terminal.ts";
 import { checkTime, parseDuration } from "../units.ts";
 import { gatherUrls } from "../url-list.ts";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["DIR --older-than DURATION [--yes]", "DIR --url URL... [--yes]"],
   about: `Lists the captures that would go from each file, and deletes them with --yes. Every revisit that stays still
 resolves: an old original that one needs is kept, and the body of a removed URL moves to a revisit of another.`,

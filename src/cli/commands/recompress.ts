@@ -2,7 +2,7 @@ import { defineCommand, required } from "../command.ts";
 import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
 import { COMPRESS_FLAGS, compressOptions, OUTPUT_FLAGS, writeOutput } from "../output.ts";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT OUTPUT", "INPUT... -o FILE"],
   about: `Copies the records of a WARC or ARC, however it is compressed, into a WARC with one gzip member or zstd frame
 for each, or a plain one. Headers and blocks stay as they are. For a damaged input, use "repair".`,

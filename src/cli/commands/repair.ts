@@ -1,4 +1,5 @@
-import type { Damage } from "../../warc/recover.ts";
+import type { Damage } from "../../codec/warc/recover.ts";
+import { plural } from "../../io/errors.ts";
 import { damageFinding } from "../check-job.ts";
 import { defineCommand, required } from "../command.ts";
 import { findingLine } from "../findings.ts";
@@ -12,9 +13,9 @@ import {
   print,
   writeOutput,
 } from "../output.ts";
-import { formatBytes, plural, say } from "../terminal.ts";
+import { formatBytes, say } from "../terminal.ts";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT... -o FILE"],
   about: "Copies every record that can be recovered, and prints each range that was lost. Exits with 1 if any was.",
   flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS },

@@ -1,8 +1,9 @@
+import { plural } from "../../io/errors.ts";
 import { defineCommand, wholeNumber } from "../command.ts";
 import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
 import { print } from "../output.ts";
 import { count, emptyStats, type Stats, type Tally } from "../stats-job.ts";
-import { formatBytes, jsonLine, plural, printable } from "../terminal.ts";
+import { formatBytes, jsonLine, printable } from "../terminal.ts";
 
 const TITLES = { type: "Type", status: "Status", mime: "MIME type", host: "Host" };
 const GROUPS = Object.keys(TITLES) as (keyof Stats)[];
@@ -26,7 +27,7 @@ function table(title: string, rows: [string, Tally][], top: number): string {
   return `\n${line(title, "Records", "Bytes")}${shown.map(([name, { records, bytes }]) => line(`  ${printable(name)}`, `${records}`, formatBytes(bytes))).join("")}`;
 }
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT..."],
   about: "Counts records and their uncompressed bytes by type, and captures by status, MIME type and host.",
   flags: {

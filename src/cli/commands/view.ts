@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { basename } from "node:path";
-import { archivesAt } from "../../node/archive-files.ts";
-import { openFile } from "../../node/open-file.ts";
-import type { ArchiveFile } from "../../wacz/read.ts";
+import type { ArchiveFile } from "../../archive/wacz/read.ts";
+import { plural } from "../../io/errors.ts";
+import { archivesAt } from "../../node/files/archive-paths.ts";
+import { openFile } from "../../node/files/open-file.ts";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
-import { plural, say } from "../terminal.ts";
+import { say } from "../terminal.ts";
 import { serveViewer } from "../view-server.ts";
 
 const OPENERS: Record<string, string> = { darwin: "open", win32: "explorer.exe" };
@@ -25,7 +26,7 @@ async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {
   return Promise.all([...new Set(paths)].map(async (path) => ({ name: basename(path), source: await openFile(path) })));
 }
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["[FILE...]"],
   about:
     "Serves the viewer on this machine alone, and prints its address. It can read only the files named,\n" +

@@ -1,12 +1,12 @@
-import { counted } from "../../node/parallel.ts";
-import { iterateStream } from "../../streams/iterate.ts";
-import { createWacz, type WaczInput } from "../../wacz/write.ts";
+import { createWacz, type WaczInput } from "../../archive/wacz/write.ts";
+import { iterateStream } from "../../io/async/iterate.ts";
+import { counted } from "../../node/threads/parallel.ts";
 import { defineCommand, required, UsageError } from "../command.ts";
 import { aboutInput, resolveInputs } from "../input.ts";
 import { isStdout, OUTPUT_FLAGS, writeOutput } from "../output.ts";
 import { startProgress } from "../terminal.ts";
 
-export default defineCommand({
+export const command = defineCommand({
   usage: ["INPUT... -o FILE"],
   about: "Packs WARCs, with an index and a list of their pages, into a WACZ that ReplayWeb.page opens.",
   flags: {

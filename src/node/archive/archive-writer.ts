@@ -1,25 +1,25 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { capturingFetch } from "../../capture/capture.ts";
-import type { CaptureOptions } from "../../capture/options.ts";
-import { GZIP_MAGIC, WARC_MAGIC, ZSTD_MAGIC } from "../../members/magic.ts";
-import { checkCompressOptions } from "../../members/write.ts";
+import { readyToWrite } from "../../codec/encode.ts";
+import { MAGIC_OF } from "../../codec/members/magic.ts";
+import { checkCompressOptions } from "../../codec/members/write.ts";
+import { checkDigest } from "../../codec/record/init.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import type { Damage } from "../../codec/warc/recover.ts";
+import { WriteOrder } from "../../codec/write-order.ts";
+import type { CaptureSink, CloseOptions, RecordWriter } from "../../codec/writer.ts";
+import type { CaptureOptions } from "../../fetch/capture-options.ts";
+import { capturingFetch } from "../../fetch/capturing-fetch.ts";
+import { Tasks } from "../../io/async/tasks.ts";
+import { WarcError } from "../../io/errors.ts";
+import { readRange } from "../../io/sources/source.ts";
 import { startsWith } from "../../platform/bytes.ts";
-import { checkDigest } from "../../record/init.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { readRange } from "../../streams/source.ts";
-import { Tasks } from "../../streams/tasks.ts";
-import type { Damage } from "../../warc/recover.ts";
-import { readyToWrite } from "../../write.ts";
-import { WriteOrder } from "../../write-order.ts";
-import type { CloseOptions } from "../../writer.ts";
-import { compressionFor, OPEN } from "../archive-files.ts";
 import { type ClientOptions, Connector } from "../client/connect.ts";
 import { overSockets } from "../client/transport.ts";
-import { openFile, toPath } from "../open-file.ts";
+import { compressionFor, OPEN } from "../files/archive-paths.ts";
+import { openFile, toPath } from "../files/open-file.ts";
+import { type ArchivePlace, BatchWriter } from "./batch-writer.ts";
 import { Deduper } from "./deduper.ts";
-import { type ArchivePlace, GroupWriter } from "./group-writer.ts";
 import { takeLock } from "./lock.ts";
 import { OpenWarc } from "./open-warc.ts";
 import { type Recovery, recoverDirectory, removeLeftovers, reopen } from "./recovery.ts";
@@ -48,14 +48,16 @@ export interface ArchiveOptions extends FileOptions, CaptureOptions, ClientOptio
 }
 
 /** An archive that is open for writing. */
-export class ArchiveWriter {
+export class ArchiveWriter implements RecordWriter {
+  /** @internal */
+  readonly sink: CaptureSink;
   /** A drop-in `fetch` that stores each exchange, redirects included, whether or not its response is read. */
   readonly fetch: typeof fetch;
   /** The files of earlier writers that were mended when the archive was opened. */
   readonly recovered: readonly Recovery[];
   readonly #captures = new Tasks();
   readonly #connector: Connector;
-  readonly #writer: GroupWriter;
+  readonly #writer: BatchWriter;
   readonly #deduper?: Deduper;
   readonly #order = new WriteOrder();
   #closing?: Promise<void>;
@@ -71,13 +73,13 @@ export class ArchiveWriter {
     this.recovered = recovered;
     this.#connector = connector;
     this.#deduper = deduper;
-    this.#writer = new GroupWriter(rotation, options, (reason) => this.#captures.fail(reason));
+    this.#writer = new BatchWriter(rotation, options, (reason) => this.#captures.fail(reason));
     const append = async (given: WarcRecord[]) => {
       const records = await Promise.all(given.map(readyToWrite));
       if ((await options.accept?.(records)) !== false) await this.#append(records);
     };
-    const sink = { captures: this.#captures, append, throwIfFailed: () => this.#captures.throwIfFailed() };
-    this.fetch = capturingFetch(sink, overSockets(connector, options), options);
+    this.sink = { captures: this.#captures, append, throwIfFailed: () => this.#captures.throwIfFailed() };
+    this.fetch = capturingFetch(this.sink, overSockets(connector, options), options);
   }
 
   /** Whether a write has failed. Later fetches then reject, and so does `close`. */
@@ -103,6 +105,11 @@ export class ArchiveWriter {
     return this.#closing;
   }
 
+  /** Closes the archive, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
   async #append(given: Iterable<WarcRecord>): Promise<ArchivePlace[]> {
     const write = (records: WarcRecord[]) => this.#writer.write(records);
     const queued = this.#order.inTurn(
@@ -125,15 +132,13 @@ export class ArchiveWriter {
   }
 }
 
-const MAGIC = { gzip: GZIP_MAGIC, zstd: ZSTD_MAGIC, none: WARC_MAGIC };
-
 async function openNamedFile(path: string): Promise<{ file: OpenWarc; recovery?: Recovery }> {
   const lock = takeLock(path, `writing to ${path}`);
   try {
     removeLeftovers(path);
     const found = [path + OPEN, path].find((one) => existsSync(one));
     if (!found) return { file: new OpenWarc(path, lock) };
-    const magic = MAGIC[compressionFor(path)];
+    const magic = MAGIC_OF[compressionFor(path)];
     if (!startsWith(magic, await readRange(await openFile(found), 0, magic.length))) {
       throw new WarcError(
         "not-archive",
@@ -155,6 +160,11 @@ function warnOfDamage({ error }: Damage, filename: string): void {
  * Opens a directory for a crawl: files with standard names, a warcinfo record and an index each, rotated by size and
  * age. A path that ends in `.warc`, `.warc.gz` or `.warc.zst` is one file to append to instead. What a dead writer left
  * is mended first.
+ *
+ * ```ts
+ * await using archive = await createArchive("archives", { dedupe: true });
+ * const page = await (await archive.fetch("https://example.com/")).text();
+ * ```
  */
 export async function createArchive(location: string | URL, given: ArchiveOptions = {}): Promise<ArchiveWriter> {
   const path = toPath(location);

@@ -1,15 +1,15 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { isExchange } from "../../cdx/indexer.ts";
-import { deduplicate, type Original, originalOf, payloadKey, validatorKey } from "../../dedupe/revisit.ts";
-import { readWarc } from "../../read.ts";
-import { readRecordAt } from "../../read-at.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { ignore } from "../../streams/iterate.ts";
-import { OPEN, withoutOpen } from "../archive-files.ts";
-import { openMovingFile } from "../open-file.ts";
-import type { ArchivePlace } from "./group-writer.ts";
+import { deduplicate, type Original, originalOf, payloadKey, validatorKey } from "../../captures/dedupe/revisit.ts";
+import { GROUPING_WINDOW, groupAll } from "../../captures/grouper.ts";
+import { readWarc } from "../../codec/read.ts";
+import { readRecordAt } from "../../codec/read-at.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { ignore } from "../../io/async/iterate.ts";
+import { WarcError } from "../../io/errors.ts";
+import { OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { openMovingFile } from "../files/open-file.ts";
+import type { ArchivePlace } from "./batch-writer.ts";
 import { fileNumber, HintTable } from "./hint-table.ts";
 import { isLocked, Lock } from "./lock.ts";
 import { DEDUPING, PRUNING } from "./recovery.ts";
@@ -23,6 +23,8 @@ export class Deduper {
   readonly #names = new Map<number, string | undefined>();
   /** Originals on their way to a file. A repeat waits for its own, so that it never refers to one that failed. */
   readonly #unwritten = new Map<string, Promise<unknown>>();
+  /** The latest requests that were written without their responses. */
+  readonly #unanswered: WarcRecord[] = [];
 
   constructor(directory: string, only?: string) {
     // Each side takes its lock before it looks for the other's, so one of them always sees the other.
@@ -69,14 +71,15 @@ export class Deduper {
     write: (records: WarcRecord[]) => Promise<ArchivePlace[]>,
   ): Promise<{ written: Promise<ArchivePlace[]> }> {
     const results: Awaited<ReturnType<typeof deduplicate>>[] = [];
+    const groups = groupAll(records);
+    const requests = new Map(groups.map(({ request, response }) => [response?.record, request?.record]));
     for (const record of records) {
-      results.push(
-        await deduplicate(
-          record,
-          (key) => this.#find(key),
-          records.find((other) => isExchange(other, record)),
-        ),
-      );
+      const request = requests.get(record) ?? this.#earlierRequestOf(record);
+      results.push(await deduplicate(record, (key) => this.#find(key), request));
+    }
+    for (const { request, response } of groups) {
+      if (request && !response && this.#unanswered.push(request.record) > GROUPING_WINDOW.records)
+        this.#unanswered.shift();
     }
     const keys = results.flatMap((result) => result.keys);
     const written = write(results.map(({ record }) => record))
@@ -95,6 +98,12 @@ export class Deduper {
   close(): void {
     this.#table.close();
     this.#lock.release();
+  }
+
+  /** Only a 304 needs its request, which says what it confirms. */
+  #earlierRequestOf(response: WarcRecord): WarcRecord | undefined {
+    if (response.http?.status !== 304) return undefined;
+    return groupAll([...this.#unanswered, response]).at(-1)?.request?.record;
   }
 
   #remember(keys: (string | undefined)[], name: string, offset: number): void {

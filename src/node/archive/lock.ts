@@ -2,7 +2,7 @@ import { linkSync, readFileSync, readlinkSync, renameSync, rmSync, statSync, uti
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { clearInterval, setInterval } from "node:timers";
-import { WarcError } from "../../streams/errors.ts";
+import { WarcError } from "../../io/errors.ts";
 
 // Lock libraries for Node tell a dead owner only by a time-out. A crashed writer must be found at once, and one that is
 // merely stopped or slow must be left alone, so these locks name their process.

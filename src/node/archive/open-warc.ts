@@ -1,13 +1,16 @@
 import { closeSync, fsyncSync, openSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { sortBatches } from "../../cdx/sort.ts";
+import { basename, dirname } from "node:path";
+import { indexLines } from "../../archive/cdx/indexer.ts";
+import { sortBatches } from "../../archive/cdx/sort.ts";
+import { readWarc } from "../../codec/read.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { ignore } from "../../io/async/iterate.ts";
+import { encodeLines, joinLines, lineBatches } from "../../io/sources/lines.ts";
 import { MiB, utf8 } from "../../platform/bytes.ts";
-import { ignore } from "../../streams/iterate.ts";
-import { encodeLines, joinLines, lineBatches } from "../../streams/lines.ts";
-import { indexPathOf, OPEN } from "../archive-files.ts";
-import { syncAndClose, writeFully } from "../create-file.ts";
-import { openFile } from "../open-file.ts";
-import { writeWholeFile } from "../whole-file.ts";
+import { indexPathOf, OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { syncAndClose, writeFully } from "../files/create-file.ts";
+import { openFile } from "../files/open-file.ts";
+import { writeWholeFile } from "../files/whole-file.ts";
 import type { Lock } from "./lock.ts";
 
 /** Small, so that finishing a file does not show in a crawl's memory. */
@@ -24,6 +27,11 @@ export function syncDirectory(directory: string): void {
   }
 }
 
+/** The lines of the index that is kept beside the archive at `path`. */
+export function sidecarLines(records: AsyncIterable<WarcRecord>, path: string): AsyncIterable<string[]> {
+  return indexLines(records, { filename: basename(withoutOpen(path)), postAppend: true });
+}
+
 export function writeIndex(path: string, lines: AsyncIterable<string[]>): Promise<void> {
   return writeWholeFile(indexPathOf(path), encodeLines(sortBatches(lines, { memory: SORT_MEMORY })), true);
 }
@@ -34,6 +42,8 @@ export class OpenWarc {
   readonly path: string;
   readonly opened = Date.now();
   size: number;
+  /** Whether the journal may have a key wrong, because a request was written apart from its response. */
+  needsReindexing = false;
   readonly #lock: Lock;
   readonly #data: number;
   readonly #journal: number;
@@ -88,7 +98,10 @@ export class OpenWarc {
       rmSync(indexPathOf(this.path), { force: true });
       if (this.size) {
         // An index can always be built again, so a disk too full for it must not keep the archive open.
-        await writeIndex(this.path, lineBatches((await openFile(journal)).chunks(0))).catch(ignore);
+        const lines = this.needsReindexing
+          ? sidecarLines(readWarc(await openFile(this.path + OPEN), { recover: true, onDamage: ignore }), this.path)
+          : lineBatches((await openFile(journal)).chunks(0));
+        await writeIndex(this.path, lines).catch(ignore);
         renameSync(this.path + OPEN, this.path);
       } else rmSync(this.path + OPEN);
       rmSync(journal);

@@ -1,19 +1,22 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { isCapture, isExchange } from "../../cdx/indexer.ts";
-import { type DateInit, toDate } from "../../cdx/lookup.ts";
-import { originalOf, referenceFields } from "../../dedupe/revisit.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import type { Archive } from "../../replay/archive.ts";
-import { sentUrl } from "../../replay/match.ts";
-import { isNotModified } from "../../replay/originals.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { archivesAt, OPEN } from "../archive-files.ts";
-import { openLocalFiles } from "../open-archive.ts";
-import { toPath } from "../open-file.ts";
+import type { Archive } from "../../archive/archive.ts";
+import { isResponse } from "../../captures/capture.ts";
+import { originalOf, referenceFields } from "../../captures/dedupe/revisit.ts";
+import type { Group } from "../../captures/grouper.ts";
+import { isNotModified } from "../../captures/originals.ts";
+import { withGroups } from "../../captures/stages.ts";
+import { sentUrl } from "../../captures/urls/sent-url.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import type { DateInit } from "../../codec/warc/dates.ts";
+import { toDate } from "../../codec/warc/dates.ts";
+import { WarcError } from "../../io/errors.ts";
+import { archivesAt, OPEN } from "../files/archive-paths.ts";
+import { toPath } from "../files/open-file.ts";
 import { isLocked, type Lock, lockedName, takeLock } from "./lock.ts";
+import { openLocalFiles } from "./open-archive.ts";
 import { DEDUPING, PRUNING, recoverDirectory } from "./recovery.ts";
-import { removeArchive, rewrite, type Verdict } from "./rewrite.ts";
+import { type Replacement, removeArchive, rewrite } from "./rewrite.ts";
 
 /** What to prune. A capture goes if it meets either condition. */
 export interface PruneOptions {
@@ -39,47 +42,29 @@ export interface PrunedFile {
   spared: number;
 }
 
-const linksOf = ({ headers }: WarcRecord) => [
-  ...headers.getAll("warc-concurrent-to"),
-  ...headers.getAll("warc-refers-to"),
-];
-
-/** Each capture with the request and metadata next to it, and any other record alone. */
-async function* captures(records: AsyncIterable<WarcRecord>): AsyncGenerator<WarcRecord[]> {
-  let group: WarcRecord[] = [];
-  for await (const record of records) {
-    const [first] = group;
-    const pairs = group.length === 1 && (isExchange(first, record) || isExchange(record, first));
-    const describes = record.type === "metadata" && group.some(({ id }) => linksOf(record).includes(id));
-    if (group.length && !pairs && !describes) yield group.splice(0);
-    group = [...group, record];
-  }
-  if (group.length) yield group;
-}
-
 class Pruning {
   readonly #before: number;
   readonly #urls: Set<string>;
   /** IDs of records that are due, but that a revisit needs. */
   readonly #needed = new Set<string>();
   /** For revisits whose original is to be removed by its URL, by ID: the file, and the revisit that will hold the body. */
-  readonly #orphans = new Map<string, { path: string; heir: string }>();
+  readonly #orphans = new Map<string, { path: string; newOriginal: string }>();
 
   constructor({ before, urls = [] }: PruneOptions) {
     this.#before = before === undefined ? -Infinity : toDate(before).getTime();
     this.#urls = new Set(Array.from(urls, (url) => sentUrl(`${url}`)));
   }
 
-  #isBanned({ url }: WarcRecord): boolean {
+  #hasPrunedUrl({ url }: WarcRecord): boolean {
     return this.#urls.size > 0 && url !== undefined && this.#urls.has(sentUrl(url));
   }
 
   #isDue(record: WarcRecord): boolean {
-    return record.type !== "warcinfo" && (record.date.getTime() < this.#before || this.#isBanned(record));
+    return record.type !== "warcinfo" && (record.date.getTime() < this.#before || this.#hasPrunedUrl(record));
   }
 
-  #fate(group: WarcRecord[]): "stays" | "spared" | "goes" {
-    const main = group.find(isCapture) ?? group[0];
+  #outcome(group: Group): "stays" | "spared" | "goes" {
+    const { main } = group.toCapture();
     if (!this.#isDue(main)) return "stays";
     return this.#needed.has(main.headers.get("warc-segment-origin-id") ?? main.id) ? "spared" : "goes";
   }
@@ -87,7 +72,7 @@ class Pruning {
   /** Finds what the revisits that stay depend on. One that has lost its original already is left as it is. */
   async trace(archive: Archive, paths: string[]): Promise<void> {
     const { catalog, originals } = archive;
-    const heirs = new Map<string, string>();
+    const newOriginals = new Map<string, string>();
     for (const [index, file] of catalog.files.entries()) {
       const path = paths[index];
       for await (const revisit of catalog.records(file, 0, ({ type }) => type === "revisit")) {
@@ -95,16 +80,16 @@ class Pruning {
         const chain = await catalog
           .search(() => originals.chain(revisit))
           .catch((error) => (error.code === "missing-original" ? [] : Promise.reject(error)));
-        if (file.isOpen || !chain.some((record) => this.#isBanned(record))) {
+        if (file.isOpen || !chain.some((record) => this.#hasPrunedUrl(record))) {
           for (const record of chain) if (this.#isDue(record)) this.#needed.add(record.id);
           continue;
         }
         const original = chain[chain.length - 1].id;
         // A 304 has no head of its own to go with another's body.
-        if (!heirs.has(original) && !isNotModified(revisit)) heirs.set(original, revisit.id);
+        if (!newOriginals.has(original) && !isNotModified(revisit)) newOriginals.set(original, revisit.id);
         this.#orphans.set(revisit.id, {
           path,
-          heir: isNotModified(revisit) ? revisit.id : (heirs.get(original) as string),
+          newOriginal: isNotModified(revisit) ? revisit.id : (newOriginals.get(original) as string),
         });
       }
     }
@@ -115,15 +100,14 @@ class Pruning {
     let goes = false;
     let stays = false;
     let isEditable = true;
-    for await (const group of captures(records)) {
-      const fate = this.#fate(group);
-      const count = Number(group.some(isCapture));
-      if (fate === "spared") result.spared += count;
-      if (fate === "goes") result.captures += count;
-      for (const { length } of fate === "goes" ? group : []) result.bytes += length ?? 0;
-      goes ||= fate === "goes";
-      stays ||= fate !== "goes" && group[0].type !== "warcinfo";
-      isEditable &&= group.every(({ offset }) => offset !== undefined);
+    for await (const { record, group } of withGroups(records)) {
+      const outcome = this.#outcome(group);
+      if (outcome === "spared" && isResponse(record)) result.spared++;
+      if (outcome === "goes" && isResponse(record)) result.captures++;
+      if (outcome === "goes") result.bytes += record.length ?? 0;
+      goes ||= outcome === "goes";
+      stays ||= outcome !== "goes" && record.type !== "warcinfo";
+      isEditable &&= record.offset !== undefined;
     }
     if (!isEditable && stays && (goes || [...this.#orphans.values()].some((orphan) => orphan.path === path))) {
       throw new WarcError(
@@ -135,22 +119,22 @@ class Pruning {
     return result;
   }
 
-  /** Gives each heir its body, and only then points the other revisits at it. At every moment, all of them resolve. */
-  async rehome(open: () => Promise<Archive>): Promise<void> {
+  /** Turns one revisit of each removed original into a response, and only then points the other revisits at it. At every moment, all of them resolve. */
+  async moveBodies(open: () => Promise<Archive>): Promise<void> {
     const references = new Map<string, ReturnType<typeof referenceFields>>();
     for (const promoting of [true, false]) {
-      const due = new Map([...this.#orphans].filter(([id, { heir }]) => (id === heir) === promoting));
+      const due = new Map([...this.#orphans].filter(([id, { newOriginal }]) => (id === newOriginal) === promoting));
       for (const path of new Set([...due.values()].map((orphan) => orphan.path))) {
         const archive = await open();
-        await rewrite(path, async function* (records): AsyncGenerator<Verdict> {
+        await rewrite(path, async function* (records): AsyncGenerator<Replacement> {
           for await (const record of records) {
-            const heir = record.type === "revisit" ? due.get(record.id)?.heir : undefined;
-            const outcome = !heir
+            const newOriginal = record.type === "revisit" ? due.get(record.id)?.newOriginal : undefined;
+            const outcome = !newOriginal
               ? record
               : promoting
                 ? await archive.resolve(record)
-                : record.with({ headers: references.get(heir) });
-            if (heir && promoting) references.set(heir, referenceFields(await originalOf(outcome)));
+                : record.with({ headers: references.get(newOriginal), isCopied: true });
+            if (newOriginal && promoting) references.set(newOriginal, referenceFields(await originalOf(outcome)));
             yield [record, outcome];
           }
         });
@@ -158,17 +142,19 @@ class Pruning {
     }
   }
 
-  async *judge(records: AsyncIterable<WarcRecord>): AsyncGenerator<Verdict> {
-    for await (const group of captures(records)) {
-      const goes = this.#fate(group) === "goes";
-      for (const record of group) yield [record, goes ? undefined : record];
-    }
+  async *withoutPruned(records: AsyncIterable<WarcRecord>): AsyncGenerator<Replacement> {
+    for await (const { record, group } of withGroups(records))
+      yield [record, this.#outcome(group) === "goes" ? undefined : record];
   }
 }
 
 /**
  * Deletes old captures, or those of given URLs, from the WARC and ARC files in a directory. Every revisit that stays
  * still resolves. Each file is replaced in one step, so a prune that is killed loses nothing that was to stay.
+ *
+ * ```ts
+ * const files = await prune("archives", { before: "2024-01-01", dryRun: true });
+ * ```
  */
 export async function prune(location: string | URL, options: PruneOptions): Promise<PrunedFile[]> {
   const directory = toPath(location);
@@ -202,11 +188,11 @@ export async function prune(location: string | URL, options: PruneOptions): Prom
     }
     if (options.dryRun) return results;
 
-    await pruning.rehome(() => openLocalFiles(directory, list(), {}));
+    await pruning.moveBodies(() => openLocalFiles(directory, list(), {}));
     // Newest first, so that a revisit that is to go does not outlive its original.
     for (const { path, action } of results.toReversed()) {
       if (action === "delete") removeArchive(path);
-      if (action === "rewrite") await rewrite(path, (records) => pruning.judge(records));
+      if (action === "rewrite") await rewrite(path, (records) => pruning.withoutPruned(records));
     }
     return results;
   } finally {

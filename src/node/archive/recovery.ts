@@ -1,22 +1,19 @@
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { formatCdxj } from "../../cdx/entry.ts";
-import { indexEntries } from "../../cdx/indexer.ts";
-import { entryBatches } from "../../cdx/read.ts";
-import { WARC_MAGIC } from "../../members/magic.ts";
-import { startsWith } from "../../platform/bytes.ts";
-import { readWarc } from "../../read.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { inFile, WarcError } from "../../streams/errors.ts";
-import { encodeLines, inBatches, lineBatches } from "../../streams/lines.ts";
-import { type RandomAccess, readRange } from "../../streams/source.ts";
-import { spoolBytes } from "../../streams/spool.ts";
-import type { Damage } from "../../warc/recover.ts";
-import { SEPARATOR } from "../../warc/separator.ts";
-import { indexPathOf, OPEN, withoutOpen } from "../archive-files.ts";
-import { openFile } from "../open-file.ts";
+import { entryBatches } from "../../archive/cdx/read.ts";
+import { compressionAt } from "../../codec/members/magic.ts";
+import { readWarc } from "../../codec/read.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import type { Damage } from "../../codec/warc/recover.ts";
+import { SEPARATOR } from "../../codec/warc/separator.ts";
+import { spoolBytes } from "../../io/bodies/spool.ts";
+import { inFile, WarcError } from "../../io/errors.ts";
+import { encodeLines, lineBatches } from "../../io/sources/lines.ts";
+import { type RandomAccess, readRange } from "../../io/sources/source.ts";
+import { indexPathOf, OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { openFile } from "../files/open-file.ts";
 import { Lock, lockedName } from "./lock.ts";
-import { OpenWarc } from "./open-warc.ts";
+import { OpenWarc, sidecarLines } from "./open-warc.ts";
 
 /** What was found in a file that an earlier writer left. */
 export interface Recovery {
@@ -26,11 +23,6 @@ export interface Recovery {
   readonly cut: number;
   /** Any other damage. It is left as it is. */
   readonly damage: readonly Damage[];
-}
-
-export async function* indexLines(records: AsyncIterable<WarcRecord>, path: string): AsyncGenerator<string[]> {
-  for await (const entries of inBatches(indexEntries(records, { filename: basename(path), postAppend: true })))
-    yield entries.map(formatCdxj);
 }
 
 /** Whether the index knows of a whole record in that range, which was then acknowledged and is not torn. */
@@ -68,7 +60,7 @@ async function survey(path: string) {
       yield record;
     }
   }
-  const lines = await spoolBytes(encodeLines(indexLines(records(), withoutOpen(path))));
+  const lines = await spoolBytes(encodeLines(sidecarLines(records(), path)));
   const tail = damage.at(-1);
   const reachesEnd = tail !== undefined && tail.offset + tail.length >= size && tail.offset >= (last?.offset ?? 0);
   const isTorn =
@@ -79,9 +71,7 @@ async function survey(path: string) {
     throw tail?.error ?? new WarcError("not-archive", "it holds no record");
   const kept = isTorn ? (damage.pop() as Damage).offset : size;
 
-  const isPlain =
-    last &&
-    startsWith(await readRange(source, Number(last.offset), Number(last.offset) + WARC_MAGIC.length), WARC_MAGIC);
+  const isPlain = last && (await compressionAt(source, last.offset)) === "none";
   const lacking = isPlain ? SEPARATOR.subarray(kept - Number(last?.offset) - Number(last?.length)) : undefined;
   return { lines, damage, kept, cut: size - kept, lacking };
 }

@@ -1,20 +1,17 @@
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { GZIP_MAGIC, WARC_MAGIC } from "../../members/magic.ts";
-import { startsWith } from "../../platform/bytes.ts";
-import { readWarc } from "../../read.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { readRange } from "../../streams/source.ts";
-import { encodeRecords } from "../../write.ts";
-import { indexPathOf } from "../archive-files.ts";
-import { openFile } from "../open-file.ts";
-import { writeWholeFile } from "../whole-file.ts";
+import { encodeRecords } from "../../codec/encode.ts";
+import { compressionAt } from "../../codec/members/magic.ts";
+import { readWarc } from "../../codec/read.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { indexPathOf } from "../files/archive-paths.ts";
+import { openFile } from "../files/open-file.ts";
+import { writeWholeFile } from "../files/whole-file.ts";
 import { takeLock } from "./lock.ts";
-import { syncDirectory, writeIndex } from "./open-warc.ts";
-import { indexLines } from "./recovery.ts";
+import { sidecarLines, syncDirectory, writeIndex } from "./open-warc.ts";
 
 /** A record, and what takes its place: itself, another, or nothing. */
-export type Verdict = [record: WarcRecord, outcome: WarcRecord | undefined];
+export type Replacement = [record: WarcRecord, outcome: WarcRecord | undefined];
 
 export function removeArchive(path: string): void {
   const lock = takeLock(path, `writing to ${path}`);
@@ -30,14 +27,13 @@ export function removeArchive(path: string): void {
 /** Replaces a file in one step, and its index after it. The bytes of records that stay are copied as they are. */
 export async function rewrite(
   path: string,
-  judge: (records: AsyncIterable<WarcRecord>) => AsyncIterable<Verdict>,
+  replace: (records: AsyncIterable<WarcRecord>) => AsyncIterable<Replacement>,
 ): Promise<void> {
   const source = await openFile(path);
-  const opening = await readRange(source, 0, WARC_MAGIC.length);
-  const compression = startsWith(opening, GZIP_MAGIC) ? "gzip" : startsWith(opening, WARC_MAGIC) ? "none" : "zstd";
+  const compression = await compressionAt(source);
   async function* bytes() {
     let keptFrom: number | undefined = 0;
-    for await (const [record, outcome] of judge(readWarc(source))) {
+    for await (const [record, outcome] of replace(readWarc(source))) {
       if (outcome === record) {
         keptFrom ??= record.offset;
         continue;
@@ -54,7 +50,7 @@ export async function rewrite(
   try {
     await writeWholeFile(path, bytes(), true);
     syncDirectory(dirname(path));
-    await writeIndex(path, indexLines(readWarc(await openFile(path)), path));
+    await writeIndex(path, sidecarLines(readWarc(await openFile(path)), path));
   } finally {
     lock.release();
   }

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { toTimestamp } from "../../cdx/entry.ts";
-import type { CompressOptions } from "../../members/write.ts";
+import { encodeRecords } from "../../codec/encode.ts";
+import type { CompressOptions } from "../../codec/members/write.ts";
+import { createRecord } from "../../codec/record/create.ts";
+import { toTimestamp } from "../../codec/warc/dates.ts";
+import { FieldList, type FieldsInit } from "../../codec/warc/field-list.ts";
+import { WarcError } from "../../io/errors.ts";
 import { fromByteString } from "../../platform/bytes.ts";
-import { createRecord } from "../../record/create.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { SOFTWARE } from "../../version.ts";
-import { FieldList, type FieldsInit } from "../../warc/field-list.ts";
-import { encodeRecords } from "../../write.ts";
-import { OPEN } from "../archive-files.ts";
+import { SOFTWARE } from "../../platform/version.ts";
+import { OPEN } from "../files/archive-paths.ts";
 import { Lock } from "./lock.ts";
 import { OpenWarc } from "./open-warc.ts";
 

@@ -1,10 +1,10 @@
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
+import { unlessAborted } from "../../io/async/iterate.ts";
+import { WarcError } from "../../io/errors.ts";
+import { basicAuthorization } from "../../io/sources/basic-auth.ts";
 import { fromByteString } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
-import { basicAuthorization } from "../../streams/basic-auth.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { unlessAborted } from "../../streams/iterate.ts";
 import { Connection } from "./connection.ts";
 import { readHead } from "./response.ts";
 

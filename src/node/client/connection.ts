@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
+import { Channel } from "../../io/async/channel.ts";
+import { WarcError } from "../../io/errors.ts";
 import { MiB, plainView } from "../../platform/bytes.ts";
-import { Channel } from "../../streams/channel.ts";
-import { WarcError } from "../../streams/errors.ts";
 
 /** Reading pauses while this much is waiting. */
 const HIGH_WATER = MiB;

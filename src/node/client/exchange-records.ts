@@ -1,11 +1,11 @@
-import type { Truncation } from "../../capture/live-body.ts";
-import { type CaptureOptions, DEFAULT_MAX_BODY_SIZE, redactLines, storedUrl } from "../../capture/options.ts";
-import { STALE_PREFIX } from "../../http/framing.ts";
+import { STALE_PREFIX } from "../../codec/http/framing.ts";
+import { createRecord, createRecordOver, newRecordId } from "../../codec/record/create.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import { type CaptureOptions, DEFAULT_MAX_BODY_SIZE, redactLines, storedUrl } from "../../fetch/capture-options.ts";
+import type { Truncation } from "../../fetch/live-body.ts";
+import type { Store } from "../../io/bodies/store.ts";
+import { WarcError } from "../../io/errors.ts";
 import { concat, fromByteString, toByteString } from "../../platform/bytes.ts";
-import { createRecord, createRecordOver, newRecordId } from "../../record/create.ts";
-import type { WarcRecord } from "../../record/record.ts";
-import { WarcError } from "../../streams/errors.ts";
-import type { Store } from "../../streams/store.ts";
 import type { ResponseHead } from "./response.ts";
 
 /** One side of an exchange. */

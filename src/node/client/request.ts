@@ -1,11 +1,11 @@
-import type { Upload } from "../../capture/capture.ts";
-import { LiveBody } from "../../capture/live-body.ts";
+import { addChunks } from "../../codec/http/chunks.ts";
+import { lineText } from "../../codec/warc/field-list.ts";
+import type { Upload } from "../../fetch/capturing-fetch.ts";
+import { LiveBody } from "../../fetch/live-body.ts";
 import type { Hop } from "../../fetch/redirects.ts";
-import { addChunks } from "../../http/chunks.ts";
+import type { Spool } from "../../io/bodies/spool.ts";
+import { blobSource } from "../../io/sources/source.ts";
 import { fromByteString } from "../../platform/bytes.ts";
-import { blobSource } from "../../streams/source.ts";
-import type { Spool } from "../../streams/spool.ts";
-import { lineText } from "../../warc/field-list.ts";
 import type { ProxyServer } from "./connect.ts";
 import type { Connection } from "./connection.ts";
 

@@ -1,11 +1,11 @@
+import { Dechunker } from "../../codec/http/chunks.ts";
+import { listCodings } from "../../codec/http/codings.ts";
+import { type HttpHead, isInterim, parseStartLine } from "../../codec/http/head.ts";
+import { Fields, QUIRK, scanHead } from "../../codec/warc/fields.ts";
 import { hasNoBody } from "../../fetch/response.ts";
-import { Dechunker } from "../../http/chunks.ts";
-import { listCodings } from "../../http/codings.ts";
-import { type HttpHead, parseStartLine } from "../../http/head.ts";
+import { quote } from "../../io/errors.ts";
+import { limits } from "../../io/limits.ts";
 import { concat, NO_BYTES, toByteString } from "../../platform/bytes.ts";
-import { quote } from "../../streams/errors.ts";
-import { limits } from "../../streams/limits.ts";
-import { Fields, QUIRK, scanHead } from "../../warc/fields.ts";
 import type { Connection } from "./connection.ts";
 
 /** A response's heads, as they came. */
@@ -39,8 +39,8 @@ export async function readHead(connection: Connection): Promise<ResponseHead> {
     } else {
       const end = start + layout.size;
       const http = parseStartLine(new Fields(bytes.slice(start, end), layout));
-      if (http?.status === undefined) throw new Error(`the answer is not HTTP: ${quote(opening)}`);
-      if (http.status >= 200 || http.status === 101) {
+      if (!http?.status || http.status < 100) throw new Error(`the answer is not HTTP: ${quote(opening)}`);
+      if (!isInterim(http.status)) {
         connection.unread(bytes.subarray(end));
         return { http: { ...http, status: http.status }, interim: bytes.slice(0, start) };
       }

@@ -1,18 +1,17 @@
 import { setImmediate } from "node:timers/promises";
-import type { Exchange, Transport, Upload } from "../../capture/capture.ts";
-import type { LiveBody } from "../../capture/live-body.ts";
-import type { CaptureOptions } from "../../capture/options.ts";
+import { Dechunker, removeChunks } from "../../codec/http/chunks.ts";
+import { isKnownCoding, statedLayers, withoutChunked } from "../../codec/http/codings.ts";
+import { removeCodingAtOnce, removeCodings } from "../../codec/http/decode.ts";
+import type { CaptureOptions } from "../../fetch/capture-options.ts";
+import type { Exchange, Transport, Upload } from "../../fetch/capturing-fetch.ts";
+import type { LiveBody } from "../../fetch/live-body.ts";
 import { fetchFailure, type Hop } from "../../fetch/redirects.ts";
 import { toHeaders } from "../../fetch/response.ts";
-import { Dechunker, removeChunks } from "../../http/chunks.ts";
-import { isKnownCoding, listCodings } from "../../http/codings.ts";
-import { removeCoding, removeCodingAtOnce } from "../../http/decode.ts";
+import { unlessStalled } from "../../io/async/iterate.ts";
+import { Spool } from "../../io/bodies/spool.ts";
+import { WarcError } from "../../io/errors.ts";
 import { toByteString } from "../../platform/bytes.ts";
-import { WarcError } from "../../streams/errors.ts";
-import { unlessStalled } from "../../streams/iterate.ts";
-import { limits } from "../../streams/limits.ts";
-import { Spool } from "../../streams/spool.ts";
-import { SOFTWARE } from "../../version.ts";
+import { SOFTWARE } from "../../platform/version.ts";
 import { type ClientOptions, type Connector, proxyRefusal } from "./connect.ts";
 import type { Connection } from "./connection.ts";
 import { exchangeRecords, withDecodedBody } from "./exchange-records.ts";
@@ -34,22 +33,20 @@ async function* decoded(
   live: LiveBody,
   { headers }: ResponseHead["http"],
   hasChunks: boolean,
+  isFramed: boolean,
 ): AsyncGenerator<Uint8Array> {
-  const listed = listCodings(
-    [...headers.getAll("content-encoding"), ...headers.getAll("transfer-encoding")].join(),
-  ).filter((name) => name !== "chunked");
+  const listed = withoutChunked(statedLayers(headers));
   const codings = listed.every(isKnownCoding) ? listed : [];
-  if (codings.length > limits.codings) throw new WarcError("limit", `a body has more than ${limits.codings} codings`);
   // Most bodies come with their head, and then decode in one call.
   if (codings.length) await Promise.race([live.ended, setImmediate()]);
   const whole =
     live.whole?.length && !hasChunks && codings.length === 1 && (await removeCodingAtOnce(codings[0], live.whole));
   if (whole) yield whole;
-  else
-    yield* codings.reduceRight(
-      (chunks, coding) => removeCoding(coding, chunks),
-      hasChunks ? removeChunks(live.follow(), true) : live.follow(),
-    );
+  else {
+    const chunks = hasChunks ? removeChunks(live.follow(), true) : live.follow();
+    // A framed body that ends early fails by itself.
+    yield* removeCodings(codings, chunks, { acceptsUnfinished: () => isFramed });
+  }
 }
 
 function staysOpen({ version, status, headers }: ResponseHead["http"]): boolean {
@@ -72,7 +69,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     const forwarder = url.protocol === "http:" ? proxy : undefined;
     const sent = requestHead(hop, url, forwarder !== undefined, userAgent);
     const connection = reused ?? (await connector.open(url, proxy, signal));
-    const address = proxy ? undefined : connection.socket.remoteAddress;
+    const address = proxy ? undefined : connection.socket.remoteAddress?.replace(/%.*/, "");
     const abort = () => connection.destroy(signal.reason);
     signal.addEventListener("abort", abort);
     if (signal.aborted) abort();
@@ -116,7 +113,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
         url: hop.url,
         redirected: hop.redirected,
         body: body(),
-        decode: options.undecoded ? undefined : (live) => decoded(live, http, isWire && isChunked),
+        decode: options.undecoded ? undefined : (live) => decoded(live, http, isWire && isChunked, framing !== "close"),
         async records(stored, truncated) {
           const sentHead = toByteString(headBytes(sent.startLine, sent.lines));
           const request = {

@@ -1,9 +1,9 @@
+import { decodeText } from "../../index.ts";
 import type { Collection } from "../collection.ts";
 import { Pace } from "../pace.ts";
 import { mimeOf } from "../rows/batch.ts";
 import { parseUrl } from "../rows/keys.ts";
 import { captureOf, payloadRowOf } from "../rows/links.ts";
-import { textOf } from "../text.ts";
 import type { Content } from "../worker/records.ts";
 import { rewriteCss } from "./css.ts";
 import { rewriteSvg } from "./markup.ts";
@@ -64,7 +64,13 @@ export class Resources {
   scope(base: string | undefined, depth = 0): Scope {
     const stylesheet = async (url: URL) => {
       const sheet = await this.#use(url, depth);
-      return sheet && rewriteCss(textOf(sheet), this.scope(sheet.url ?? base, depth + 1));
+      return (
+        sheet &&
+        rewriteCss(
+          await decodeText(sheet.bytes, { contentType: sheet.contentType }),
+          this.scope(sheet.url ?? base, depth + 1),
+        )
+      );
     };
     const dataUrl: Scope["dataUrl"] = async (url, kind) => {
       if (kind === "stylesheet") return toDataUrl((await stylesheet(url)) ?? "", "text/css;charset=utf-8");
@@ -78,7 +84,10 @@ export class Resources {
   async image(image: Resource, depth = 0): Promise<string | undefined> {
     const mime = mimeOf(image.contentType);
     if (mime !== "image/svg+xml") return toDataUrl(image.bytes, RASTER.test(mime) ? mime : "image/png");
-    const svg = await rewriteSvg(textOf(image), this.scope(image.url, depth));
+    const svg = await rewriteSvg(
+      await decodeText(image.bytes, { contentType: image.contentType }),
+      this.scope(image.url, depth),
+    );
     return svg && toDataUrl(svg, mime);
   }
 
@@ -111,7 +120,7 @@ export class Resources {
     for (let hops = 0; url && hops <= REDIRECT_LIMIT; hops++) {
       while (this.#pace.isDue) await this.#pace.rest();
       const capture = captureOf(store, url, this.#pageRow);
-      const row = capture === undefined ? undefined : payloadRowOf(store, capture);
+      const row = capture === undefined ? undefined : await payloadRowOf(store, capture);
       if (row === undefined) break;
       const limit = Math.max(Math.min(RESOURCE_LIMIT, BUDGET - this.#read), 0);
       const content = await reader.run("content", { place: store.place(row), limit }, this.#signal);

@@ -1,19 +1,20 @@
-import type { WarcRecord } from "../../index.ts";
-import { digestKey, idKey, parseUrl, urlKey, withoutBrackets } from "./keys.ts";
+import type { CaptureFacts, WarcRecord } from "../../index.ts";
+import { keyOf, parseUrl } from "./keys.ts";
 
 /** What is kept of each record as a number. 0 stands for none; `length` is 0 for a record with no offset. */
 export const NUMBERS = {
   offset: Float64Array,
   length: Float64Array,
   size: Float32Array,
-  seconds: Uint32Array,
+  // The rest are the library's `CaptureFacts`.
+  time: Float64Array,
   url: Float64Array,
   id: Float64Array,
-  concurrentTo: Float64Array,
   digest: Float64Array,
+  algorithm: Uint32Array,
   refersToId: Float64Array,
   refersToUrl: Float64Array,
-  refersToSeconds: Uint32Array,
+  refersToTime: Float64Array,
 };
 export type NumberName = keyof typeof NUMBERS;
 
@@ -46,8 +47,6 @@ export function mimeOf(contentType: string | undefined): string {
   return contentType?.split(";", 1)[0].trim().toLowerCase() ?? "";
 }
 
-const secondsOf = (date: string | undefined) => (date && Math.max(Math.floor(Date.parse(date) / 1000), 0)) || 0;
-
 /** Gathers rows. Its strings are slices that pin whole headers, so nothing in it outlives `take`. */
 export class BatchBuilder {
   readonly #numbers = mapValues(NUMBER_NAMES, (name) => new NUMBERS[name](BATCH_ROWS));
@@ -66,30 +65,26 @@ export class BatchBuilder {
     return this.count === BATCH_ROWS;
   }
 
-  add(record: WarcRecord): void {
+  /** `facts` are those of a response, resource or revisit. */
+  add(record: WarcRecord, facts: CaptureFacts | undefined): void {
     const { headers, http, type, url } = record;
     const row = this.count;
     const numbers = this.#numbers;
-    const address = parseUrl(url);
-    const isRevisit = type === "revisit";
-    // The digest of a 304 is of its own empty body, and says nothing of the original.
-    const isNotModified = isRevisit && (http?.status === 304 || headers.get("warc-profile")?.includes("not-modified"));
     numbers.offset[row] = record.offset ?? 0;
     numbers.length[row] = record.length ?? 0;
     numbers.size[row] = record.block.size;
-    numbers.seconds[row] = secondsOf(headers.get("warc-date"));
-    numbers.url[row] = urlKey(address);
-    numbers.id[row] = idKey(record.id);
-    numbers.concurrentTo[row] = idKey(headers.get("warc-concurrent-to"));
-    numbers.digest[row] = isNotModified || type === "request" ? 0 : digestKey(headers.get("warc-payload-digest"));
-    const refersTo = (name: string) => (isRevisit ? headers.get(name) : undefined);
-    numbers.refersToId[row] = idKey(refersTo("warc-refers-to"));
-    numbers.refersToUrl[row] = urlKey(parseUrl(withoutBrackets(refersTo("warc-refers-to-target-uri"))));
-    numbers.refersToSeconds[row] = secondsOf(refersTo("warc-refers-to-date"));
+    numbers.time[row] = facts?.time ?? (record.date.getTime() || 0);
+    numbers.url[row] = keyOf(facts?.url);
+    numbers.id[row] = keyOf(facts?.id);
+    numbers.digest[row] = keyOf(facts?.digest);
+    numbers.algorithm[row] = keyOf(facts?.algorithm);
+    numbers.refersToId[row] = keyOf(facts?.refersTo?.id);
+    numbers.refersToUrl[row] = keyOf(facts?.refersTo?.url);
+    numbers.refersToTime[row] = facts?.refersTo?.time ?? 0;
     this.#label("type", type);
     this.#label("status", `${http?.status ?? ""}`);
     this.#label("mime", mimeOf((http?.headers ?? headers).get("content-type")));
-    this.#label("host", address?.hostname ?? "");
+    this.#label("host", parseUrl(url)?.hostname ?? "");
 
     const listed = (url ?? headers.get("warc-filename") ?? "").slice(0, URL_LIMIT);
     this.#urlStarts[row + 1] = this.#urlStarts[row] + listed.length + 1;
@@ -119,4 +114,11 @@ export class BatchBuilder {
     if (!labels.has(label)) labels.set(label, labels.size);
     codes[this.count] = labels.get(label) as number;
   }
+}
+
+/** The rows of a request and its response. */
+export interface Pair {
+  request: number;
+  response: number;
+  isGet: boolean;
 }

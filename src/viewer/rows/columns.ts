@@ -1,4 +1,4 @@
-type Page = Float64Array | Float32Array | Uint32Array;
+type Page = Float64Array | Float32Array | Uint32Array | Uint8Array;
 
 const PAGE_BITS = 16;
 const PAGE_MASK = 2 ** PAGE_BITS - 1;

@@ -1,6 +1,4 @@
-import { canonicalDigest } from "../../index.ts";
-
-// Rows keep URLs, IDs and digests as numbers, which is all that linking them needs.
+// Rows keep URLs, IDs and digests as hashes, which is all that linking them needs.
 
 /** A 53-bit hash, or 0 for no text. */
 export function keyOf(text: string | undefined): number {
@@ -23,16 +21,3 @@ export function parseUrl(text: string | undefined, base?: string): URL | undefin
     return undefined;
   }
 }
-
-/** The scheme is left out: pages often name over HTTP what was captured over HTTPS. */
-export function urlKey(url: URL | undefined): number {
-  return url ? keyOf(url.host + url.pathname + url.search) : 0;
-}
-
-export function withoutBrackets(text: string | undefined): string | undefined {
-  return text?.startsWith("<") && text.endsWith(">") ? text.slice(1, -1) : text;
-}
-
-export const idKey = (id: string | undefined): number => keyOf(withoutBrackets(id));
-
-export const digestKey = (digest: string | undefined): number => keyOf(canonicalDigest(digest) ?? digest);

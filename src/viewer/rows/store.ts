@@ -1,4 +1,5 @@
 import type { ArchiveAddress, Place } from "../worker/sources.ts";
+import type { Pair } from "./batch.ts";
 import { type Batch, FACETS, mapValues, NUMBER_NAMES, NUMBERS } from "./batch.ts";
 import { Column, KeyIndex, LabelColumn } from "./columns.ts";
 
@@ -16,7 +17,11 @@ export class RowStore {
   readonly runs: Run[] = [];
   readonly numbers = mapValues(NUMBER_NAMES, (name) => new Column(NUMBERS[name]));
   readonly facets = mapValues(FACETS, () => new LabelColumn());
-  readonly by = mapValues(["url", "id", "concurrentTo", "digest"], (name) => new KeyIndex(this.numbers[name]));
+  readonly by = mapValues(["url", "id", "digest"], (name) => new KeyIndex(this.numbers[name]));
+  /** The row of a response's request, or of a request's response, counted from 1. */
+  readonly partners = new Column(Uint32Array);
+  /** 1 for the answer to a request other than GET. */
+  readonly answersOtherMethod = new Column(Uint8Array);
 
   append(archive: ArchiveAddress, { count, numbers, facets, urls, urlStarts }: Batch): void {
     if (!count) return;
@@ -41,13 +46,18 @@ export class RowStore {
       for (let at = 0; at < count; at++) column.codes.set(first + at, interned[codes[at]]);
     }
     this.count += count;
-    const { url, id, concurrentTo, digest } = this.by;
+    const { url, id, digest } = this.by;
     for (let row = first; row < this.count; row++) {
       url.add(row);
       id.add(row);
-      concurrentTo.add(row);
       if (this.holdsPayload(row)) digest.add(row);
     }
+  }
+
+  pair({ request, response, isGet }: Pair): void {
+    this.partners.set(request, response + 1);
+    this.partners.set(response, request + 1);
+    this.answersOtherMethod.set(response, Number(!isGet));
   }
 
   holdsPayload(row: number): boolean {

@@ -1,8 +1,8 @@
+import { decodeText } from "../../index.ts";
 import type { Collection } from "../collection.ts";
 import { rewriteHtml } from "../preview/markup.ts";
 import { Resources } from "../preview/resources.ts";
 import { mimeOf } from "../rows/batch.ts";
-import { textOf } from "../text.ts";
 import type { Content } from "../worker/records.ts";
 import { element } from "./dom.ts";
 import { counted } from "./format.ts";
@@ -29,7 +29,10 @@ async function page({ collection, row, url, content, signal, onMissing }: BodyTo
   });
   // An empty sandbox allows nothing: no script, form, popup, download or access to this page.
   frame.setAttribute("sandbox", "");
-  frame.srcdoc = await rewriteHtml(textOf(content), resources.scope(url));
+  frame.srcdoc = await rewriteHtml(
+    await decodeText(content.bytes, { contentType: content.contentType }),
+    resources.scope(url),
+  );
   const { missing, tooLarge } = resources;
   if (missing.size) onMissing();
   const remarks = [
@@ -60,8 +63,12 @@ async function image({ collection, row, url, content, signal }: BodyToShow): Pro
 export const BODY_VIEWS = {
   Page: page,
   Image: image,
-  JSON: async ({ content, panel, signal }: BodyToShow) => [lazyBlocks(jsonBlocks(textOf(content)), panel, signal)],
-  Source: async ({ content, panel, signal }: BodyToShow) => [lazyBlocks(sourceBlocks(textOf(content)), panel, signal)],
+  JSON: async ({ content, panel, signal }: BodyToShow) => [
+    lazyBlocks(jsonBlocks(await decodeText(content.bytes, { contentType: content.contentType })), panel, signal),
+  ],
+  Source: async ({ content, panel, signal }: BodyToShow) => [
+    lazyBlocks(sourceBlocks(await decodeText(content.bytes, { contentType: content.contentType })), panel, signal),
+  ],
   Hex: async ({ content, panel, signal }: BodyToShow) => [
     lazyBlocks(hexBlocks(content.bytes, panel.clientWidth < WIDE_HEX ? 8 : 16), panel, signal, "hex"),
   ],

@@ -20,7 +20,7 @@ const placeholder = (text: string) => element("p", "placeholder", visible(text))
 
 async function openRecord(collection: Collection, row: number, signal: AbortSignal): Promise<OpenRecord> {
   const { store, reader } = collection;
-  const bodyRow = payloadRowOf(store, row);
+  const bodyRow = await payloadRowOf(store, row);
   const description = await reader.run("describe", store.place(row), signal);
   const content =
     bodyRow === undefined
@@ -36,6 +36,7 @@ export class Detail {
   readonly #pane = find("#detail");
   readonly #goTo: (row: number) => void;
   readonly #back: HTMLElement;
+  #shown?: OpenRecord;
   #record = new AbortController();
   #view = new AbortController();
   /** The view that the user last asked for, which is kept from record to record where it applies. */
@@ -44,6 +45,12 @@ export class Detail {
   constructor(goTo: (row: number) => void, onBack: () => void) {
     this.#goTo = goTo;
     this.#back = button("back", "← Records", onBack);
+  }
+
+  /** Whether the scan has paired the record since it was drawn. */
+  get hasNewPartner(): boolean {
+    const shown = this.#shown;
+    return shown !== undefined && shown.partner !== partnerOf(shown.collection.store, shown.row);
   }
 
   clear(): void {
@@ -90,6 +97,7 @@ export class Detail {
 
   #abandon(): AbortSignal {
     this.awaitsScan = false;
+    this.#shown = undefined;
     this.#view.abort();
     this.#record.abort();
     this.#record = new AbortController();
@@ -99,6 +107,7 @@ export class Detail {
   #draw(open: OpenRecord, checks: HTMLElement): Promise<void> {
     const { collection, bodyRow, content } = open;
     this.awaitsScan = bodyRow === undefined;
+    this.#shown = open;
     const views: View[] = [...(content ? viewsFor(content) : []), "Headers"];
     const panel = Object.assign(element("div", "panel"), { role: "tabpanel", tabIndex: 0 });
     const choose = (view: View) => {

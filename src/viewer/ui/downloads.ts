@@ -68,7 +68,7 @@ async function markWanted(store: RowStore, selection: Selection, pace: Pace) {
     if (index % 1024 === 0 && pace.isDue) await pace.rest();
     if (!isRevisit(store, row)) continue;
     if (pace.isDue) await pace.rest();
-    const originals = originalsOf(store, row);
+    const originals = await originalsOf(store, row);
     if (!originals.length) orphans++;
     for (const original of originals) if (!marks[original]) wanted.add(original);
   }

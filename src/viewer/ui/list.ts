@@ -124,7 +124,7 @@ function fill(line: HTMLElement, store: RowStore, row: number): void {
     url.slice(0, -URL_END),
     url.slice(-URL_END),
     facets.mime.get(row),
-    formatDate(numbers.seconds.get(row)),
+    formatDate(numbers.time.get(row) / 1000),
     formatSize(numbers.size.get(row)),
   ];
   const cells = line.querySelectorAll("span:not(.url)");

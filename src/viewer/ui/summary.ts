@@ -38,7 +38,7 @@ export function summaryOf(open: OpenRecord, checks: HTMLElement, goTo: (row: num
   const { store } = collection;
   const { facets, numbers } = store;
   const { archive, offset, length, ordinal } = store.place(row);
-  const dateOf = (one: number) => numbers.seconds.get(one) > 0 && `${formatDate(numbers.seconds.get(one))} UTC`;
+  const dateOf = (one: number) => numbers.time.get(one) > 0 && `${formatDate(numbers.time.get(one) / 1000)} UTC`;
   const fact = (text: string | false, tone = "") => text && element("span", tone, visible(text));
   const status = facets.status.get(row);
   const where = length ? `offset ${formatCount(offset)}` : `record ${formatCount(ordinal + 1)}`;

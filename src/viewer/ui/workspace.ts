@@ -72,8 +72,8 @@ export class Workspace {
 
   #onScan(collection: Collection): void {
     const { chosen } = this.list;
-    if (collection.state !== "scanning" && this.detail.awaitsScan && chosen !== undefined)
-      this.detail.show(collection, chosen);
+    const isOutdated = this.detail.hasNewPartner || (collection.state !== "scanning" && this.detail.awaitsScan);
+    if (isOutdated && chosen !== undefined) this.detail.show(collection, chosen);
     this.#catchUp();
   }
 

@@ -1,6 +1,6 @@
 import { type Body, readRecordAt, type Verification, verifyRecord, type WarcRecord } from "../../index.ts";
 import { Cursor } from "./cursor.ts";
-import { type JobContext, messageOf } from "./job.ts";
+import type { JobContext } from "./job.ts";
 import { type Place, sourceOf } from "./sources.ts";
 
 export interface Head {
@@ -68,25 +68,8 @@ export async function describe(place: Place, { signal }: JobContext): Promise<De
 }
 
 async function startOf(body: Body, limit: number): Promise<Content> {
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  let fault: string | undefined;
-  try {
-    for await (const chunk of body) {
-      parts.push(chunk.subarray(0, limit - size));
-      size += chunk.length;
-      if (size > limit) break;
-    }
-  } catch (error) {
-    fault = messageOf(error);
-  }
-  const bytes = new Uint8Array(Math.min(size, limit));
-  let at = 0;
-  for (const part of parts) {
-    bytes.set(part, at);
-    at += part.length;
-  }
-  return { bytes, isCut: size > limit, fault };
+  const { bytes, hasMore, error } = await body.start(limit);
+  return { bytes, isCut: hasMore, fault: error?.message };
 }
 
 /** A body that fails to decode is given as far as it does, or else as stored. */

@@ -1,4 +1,6 @@
-import { type Damage, type RandomAccess, readWarc } from "../../index.ts";
+import type { Capture, WarcRecord } from "../../index.ts";
+import { captureFacts, type Damage, type RandomAccess, readWarc, recordsToCaptures, stage } from "../../index.ts";
+import type { Pair } from "../rows/batch.ts";
 import { type Batch, BatchBuilder } from "../rows/batch.ts";
 import { type JobContext, messageOf } from "./job.ts";
 import { type ArchiveAddress, accessTo, type Input, membersOf } from "./sources.ts";
@@ -12,6 +14,8 @@ export interface Loss {
 
 export interface ScanUpdate {
   rows?: { archive: ArchiveAddress; batch: Batch };
+  /** These come later than their rows. */
+  pairs: Pair[];
   losses: Loss[];
   /** Of all the inputs together. */
   bytesRead: number;
@@ -49,13 +53,14 @@ async function archivesIn(input: Input, index: number) {
 export async function scan(inputs: Input[], { report }: JobContext<ScanUpdate>): Promise<void> {
   const builder = new BatchBuilder();
   const losses: Loss[] = [];
+  const pairs: Pair[] = [];
   let current: ArchiveAddress | undefined;
   let bytesRead = 0;
   let found = 0;
 
   function flush() {
     const rows = current && builder.count ? { archive: current, batch: builder.take() } : undefined;
-    report({ rows, losses: losses.splice(0), bytesRead });
+    report({ rows, pairs: pairs.splice(0), losses: losses.splice(0), bytesRead });
   }
 
   async function scanArchive(archive: ArchiveAddress, source: RandomAccess) {
@@ -66,12 +71,30 @@ export async function scan(inputs: Input[], { report }: JobContext<ScanUpdate>):
     };
     const onDamage = ({ offset, length, error }: Damage) =>
       losses.push({ file: archive.name, reason: error.reason, range: { offset, length } });
-    try {
-      for await (const record of readWarc(watched(source, onRead), { recover: true, onDamage })) {
-        builder.add(record);
+    const rowOf = new WeakMap<WarcRecord, number>();
+    const listing = stage(async function* (records: AsyncIterable<WarcRecord>) {
+      for await (const record of records) {
+        builder.add(record, await captureFacts(record));
+        rowOf.set(record, found);
         record.release();
         if (++found === FIRST_ROWS || builder.isFull) flush();
+        yield record;
       }
+    });
+    const pairing = stage(async function* (captures: AsyncIterable<Capture>) {
+      for await (const { request, response } of captures) {
+        if (!request || !response) continue;
+        const isGet = (request.http?.method?.toUpperCase() ?? "GET") === "GET";
+        pairs.push({ request: rowOf.get(request) as number, response: rowOf.get(response) as number, isGet });
+      }
+      yield;
+    });
+    try {
+      await readWarc(watched(source, onRead), { recover: true, onDamage })
+        .pipeThrough(listing)
+        .pipeThrough(recordsToCaptures())
+        .pipeThrough(pairing)
+        .pipeTo(new WritableStream());
     } catch (error) {
       losses.push({ file: archive.name, reason: messageOf(error) });
     }

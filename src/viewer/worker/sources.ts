@@ -1,5 +1,5 @@
+import { isWacz, openWacz } from "../../archive/wacz/index.ts";
 import { type RandomAccess, urlSource } from "../../index.ts";
-import { isWacz, openWacz } from "../../wacz/index.ts";
 
 /** A file that was picked, or that the command serves. */
 export interface Input {

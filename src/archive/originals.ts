@@ -1,0 +1,133 @@
+import { isResponse } from "../captures/capture.ts";
+import { bracketed } from "../captures/grouper.ts";
+import type { CaptureFacts, Marks } from "../captures/originals.ts";
+import { factsOf, findOriginals, withOriginal } from "../captures/originals.ts";
+import { joinedSegments } from "../captures/segments.ts";
+import { sentUrl } from "../captures/urls/sent-url.ts";
+import { keyOf } from "../captures/urls/surt.ts";
+import { readRecordAt } from "../codec/read-at.ts";
+import type { WarcRecord } from "../codec/record/record.ts";
+import { toTimestamp } from "../codec/warc/dates.ts";
+import { canonicalDigest } from "../codec/warc/digest.ts";
+import type { RecordHeader } from "../codec/warc/stored.ts";
+import { quote, WarcError } from "../io/errors.ts";
+import { lazy } from "../platform/lazy.ts";
+import type { Catalog, CatalogFile, Located } from "./catalog.ts";
+import type { Requests } from "./requests.ts";
+
+/** A candidate for a revisit's original. */
+interface Candidate extends CaptureFacts {
+  record: WarcRecord;
+}
+
+/** Finds the records that revisits stand for, through an archive's indexes. Use it inside `catalog.search`. */
+export class Originals {
+  readonly #catalog: Catalog;
+  readonly #requests: Requests;
+  #digests?: { revision: number; list: () => Promise<Map<string | undefined, Located[]>> };
+
+  constructor(catalog: Catalog, requests: Requests) {
+    this.#catalog = catalog;
+    this.#requests = requests;
+  }
+
+  /** Every record that a revisit depends on, ending with the one that holds its payload. */
+  async chain(revisit: WarcRecord): Promise<WarcRecord[]> {
+    const chain = await findOriginals(await factsOf(revisit), (wanted: Marks, refersTo: Marks) =>
+      this.#candidates(wanted, refersTo),
+    );
+    if (chain.length) return chain.map(({ record }) => record);
+    const reason = `the original of the revisit ${revisit.id} of ${quote(revisit.url ?? "")} is not in the archive`;
+    throw new WarcError("missing-original", reason, { offset: revisit.offset });
+  }
+
+  /** A capture with its whole body: a revisit as a response, and a first segment with its continuations. */
+  async resolve(response: WarcRecord): Promise<WarcRecord> {
+    if (response.type !== "revisit") return this.#joined(response);
+    return withOriginal(response, await this.#joined((await this.chain(response)).at(-1) as WarcRecord));
+  }
+
+  /** Indexes hold no IDs, so a record is first looked for at the URL and by the digest that come with its ID. */
+  async *#candidates(wanted: Marks, refersTo: Marks): AsyncGenerator<Candidate> {
+    const { id, url, digest } = wanted;
+    const atUrl =
+      url === undefined && id === undefined ? [] : await this.#entriesAt(id === undefined ? wanted : refersTo, digest);
+    // Only a search by URL alone cares for the method.
+    const needsRequest = id === undefined && digest === undefined && wanted.time === undefined;
+    yield* this.#load(atUrl, needsRequest);
+    // The answer to a POST is filed under another key than its URL's.
+    if (digest !== undefined && (id !== undefined || !atUrl.length))
+      yield* this.#load((await this.#byDigest()).get(digest) ?? []);
+    const place = id !== undefined && digest === undefined && (await this.#byId()).get(id);
+    if (place) yield this.#candidate(await readRecordAt(place.file.source, place.offset));
+  }
+
+  async #entriesAt({ url = "", time }: Marks, digest: string | undefined): Promise<Located[]> {
+    const found: Located[] = [];
+    // With a date, the search is narrow however often the URL was captured.
+    for await (const located of this.#catalog.find(
+      `${keyOf(url)} ${time === undefined ? "" : toTimestamp(new Date(time))}`,
+    )) {
+      const { entry } = located;
+      const listed = canonicalDigest(entry.digest);
+      if (sentUrl(entry.url) === url && (!digest || !listed || listed === digest)) found.push(located);
+    }
+    return found;
+  }
+
+  async *#load(entries: Located[], needsRequest = false): AsyncGenerator<Candidate> {
+    for (const located of entries.toSorted(this.#catalog.inFileOrder)) {
+      const record = await this.#catalog.load(located);
+      if (!isResponse(record)) continue;
+      yield this.#candidate(record, needsRequest ? await this.#requests.of(record, located.file) : undefined);
+    }
+  }
+
+  async #candidate(record: WarcRecord, request?: WarcRecord): Promise<Candidate> {
+    return { ...(await factsOf(record, request)), record };
+  }
+
+  #byDigest(): Promise<Map<string | undefined, Located[]>> {
+    const { revision } = this.#catalog;
+    if (this.#digests?.revision !== revision) this.#digests = { revision, list: lazy(() => this.#listDigests()) };
+    return this.#digests.list();
+  }
+
+  /** The entries that hold a payload, by digest, for just the digests that revisits have. */
+  async #listDigests() {
+    const holders = new Map<string | undefined, Located[]>();
+    for await (const { entry } of this.#catalog.find(""))
+      if (entry.mime === "warc/revisit" && entry.digest) holders.set(canonicalDigest(entry.digest), []);
+    for await (const located of this.#catalog.find("")) {
+      if (located.entry.mime !== "warc/revisit") holders.get(canonicalDigest(located.entry.digest))?.push(located);
+    }
+    return holders;
+  }
+
+  /** The last resort for an ID, which reads every header twice: for the IDs that are referred to, and for their places. */
+  readonly #byId = lazy(async () => {
+    const places = new Map<string, { file: CatalogFile; offset: number } | undefined>();
+    const note = ({ headers }: RecordHeader) =>
+      void places.set(bracketed(headers.get("warc-refers-to") ?? ""), undefined);
+    const isWanted = (header: RecordHeader) => isResponse(header) && places.has(bracketed(header.id));
+    for (const file of this.#catalog.files) for await (const _ of this.#catalog.records(file, 0, note));
+    for (const file of this.#catalog.files) {
+      for await (const { id, offset } of this.#catalog.records(file, 0, isWanted)) {
+        if (offset !== undefined && !places.get(bracketed(id))) places.set(bracketed(id), { file, offset });
+      }
+    }
+    return places;
+  });
+
+  async #joined(first: WarcRecord): Promise<WarcRecord> {
+    if (!first.headers.has("warc-segment-number")) return first;
+    const catalog = this.#catalog;
+    async function* segments() {
+      yield first;
+      for (const file of catalog.files)
+        yield* catalog.records(file, 0, ({ headers }) => headers.get("warc-segment-origin-id") === first.id);
+    }
+    for await (const joined of joinedSegments(segments())) return joined;
+    return first;
+  }
+}

@@ -1,0 +1,77 @@
+import type { WarcRecord } from "../codec/record/record.ts";
+import { Channel } from "../io/async/channel.ts";
+import { untilFailure } from "../io/async/iterate.ts";
+import type { Stage } from "../stages/stage.ts";
+import { stage } from "../stages/stage.ts";
+import type { Capture } from "./capture.ts";
+import { isResponse } from "./capture.ts";
+import type { Group, WindowEntry } from "./grouper.ts";
+import { Grouper } from "./grouper.ts";
+
+/**
+ * Every record in its order, each once its capture is settled, or at once if `mustWait` refuses it.
+ * An error comes after all the records before it.
+ */
+export async function* withGroups(
+  records: AsyncIterable<WarcRecord>,
+  mustWait: (record: WarcRecord) => boolean = ({ type }) => type !== "warcinfo",
+): AsyncGenerator<WindowEntry> {
+  const grouper = new Grouper();
+  const queue = new Channel<WindowEntry>();
+  const isReady = ({ group, record }: WindowEntry) => group.isSettled || !mustWait(record);
+  const input = untilFailure(records);
+  for await (const record of input) {
+    queue.put(grouper.add(record));
+    while (queue.size && isReady(queue.peek())) yield queue.shift();
+  }
+  grouper.end();
+  while (queue.size) yield queue.shift();
+  input.throwFailure();
+}
+
+/**
+ * A stage from records to captures: each response with its request, metadata and segments. Every record is in exactly
+ * one capture, so a warcinfo record or an unanswered request comes as one with no `response`.
+ *
+ * `WARC-Concurrent-To` decides, in either direction, between records up to 1,000 records and 64 MiB apart. Without it,
+ * a request goes with the adjacent response of its URL. A capture comes out once that many more have been read.
+ *
+ * ```ts
+ * for await (const { request, response } of readWarc(file).pipeThrough(recordsToCaptures())) {
+ *   if (request?.http?.method === "POST") console.log(await request.body.json(), await response?.body.json());
+ * }
+ * ```
+ */
+export function recordsToCaptures(): Stage<WarcRecord, Capture> {
+  return stage(async function* (records) {
+    const closed: Group[] = [];
+    const grouper = new Grouper((group) => closed.push(group));
+    const input = untilFailure(records);
+    for await (const record of input) {
+      grouper.add(record);
+      for (const group of closed.splice(0)) yield group.toCapture();
+    }
+    grouper.end();
+    for (const group of closed) yield group.toCapture();
+    input.throwFailure();
+  });
+}
+
+/**
+ * A stage from captures to their records. To edit one, give it another `response` or `request`: that takes the place
+ * of the one in `records`.
+ *
+ * ```ts
+ * await captures.pipeThrough(capturesToRecords()).pipeTo(writer.writable);
+ * ```
+ */
+export function capturesToRecords(): Stage<Pick<Capture, "records"> & Partial<Capture>, WarcRecord> {
+  return stage(async function* (captures) {
+    for await (const { records, request, response } of captures) {
+      const replacement = (given?: WarcRecord) => (given && !records.includes(given) ? given : undefined);
+      const [newRequest, newResponse] = [replacement(request), replacement(response)];
+      for (const record of records)
+        yield (record.type === "request" ? newRequest : isResponse(record) ? newResponse : undefined) ?? record;
+    }
+  });
+}

@@ -1,0 +1,173 @@
+import { WarcError } from "../../io/errors.ts";
+import { CHUNK_SIZE } from "../../io/limits.ts";
+import type { ByteReader } from "../../io/sources/byte-reader.ts";
+import type { RandomAccess } from "../../io/sources/source.ts";
+import { concat, find, NO_BYTES, startsWith } from "../../platform/bytes.ts";
+import { loadZlib } from "../../platform/zlib.ts";
+import type { Framing } from "./framing.ts";
+import { gzipFraming, SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip.ts";
+import { GzipRuns } from "./gzip-runs.ts";
+import {
+  compressedMagic,
+  GZIP_MAGIC,
+  isBlank,
+  nestedArchiveStart,
+  WARC_MAGIC,
+  ZSTD_DICTIONARY_FRAME,
+} from "./magic.ts";
+import { lostPiece, type SourcePiece, wholeMember } from "./piece.ts";
+import { skipToTrueMember } from "./search.ts";
+import { openZstdFile, zstdFramingOf } from "./zstd.ts";
+
+/** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
+const REREADS = 16;
+
+/** The framing that `magic` announces at the reader's position. */
+export async function openFraming(magic: Uint8Array, reader: ByteReader, source?: RandomAccess): Promise<Framing> {
+  if (magic === GZIP_MAGIC) return gzipFraming();
+  return source && reader.position > 0 ? zstdFramingOf(source) : openZstdFile(reader);
+}
+
+/** Turns the members or frames of one file into pieces. */
+export class MemberReader {
+  readonly #reader: ByteReader;
+  readonly #framing: Framing;
+  /** Stray bytes that no piece has reported yet. */
+  #stray = 0;
+  /** The first content of the member being streamed, which shows what a damaged one held. */
+  #opening?: Uint8Array;
+  #reread = 0;
+
+  constructor(reader: ByteReader, framing: Framing) {
+    this.#reader = reader;
+    this.#framing = framing;
+  }
+
+  async *read({ recover, single }: { recover?: boolean; single?: boolean }): AsyncGenerator<SourcePiece[]> {
+    const reader = this.#reader;
+    const framing = this.#framing;
+    const runs = framing.compression === "gzip" && !single ? new GzipRuns(reader, await loadZlib()) : undefined;
+    let lastMember = reader.position;
+    for (let first = true; reader.size || (await reader.fill(1)); first = false) {
+      let offset = reader.position;
+      this.#opening = undefined;
+      if (!first && !startsWith(reader.view(), framing.magic)) {
+        await reader.fill(SMALLEST_MEMBER);
+        const other = compressedMagic(reader.view());
+        // A zstd dictionary counts only at the start of a file.
+        if (
+          startsWith(reader.view(), WARC_MAGIC) ||
+          (other && other !== framing.magic && other !== ZSTD_DICTIONARY_FRAME)
+        )
+          return;
+      }
+      try {
+        if (!first || framing.skipFiller) await this.#skipToMember();
+        offset = reader.position;
+        if (!reader.size) continue;
+        lastMember = offset;
+        const pieces = (await runs?.next()) ?? this.#wholeMembers(!runs && !single);
+        if (pieces.length) yield this.#withStray(pieces);
+        else yield* this.#streamMember(single ? CHUNK_SIZE : WHOLE_MEMBER_LIMIT);
+      } catch (error) {
+        if (!recover || !(error instanceof WarcError) || reader.failure) throw error;
+        this.#stray = 0;
+        await this.#skipDamage(offset, error);
+        yield [lostPiece(error, framing.compression, offset, reader.position)];
+      }
+    }
+    reader.throwFailure();
+    const end = wholeMember(NO_BYTES, framing.compression, lastMember, reader.position);
+    if (this.#stray) yield [{ ...end, first: false, last: false, stray: this.#stray }];
+  }
+
+  #wholeMembers(many: boolean): SourcePiece[] {
+    const reader = this.#reader;
+    const pieces: SourcePiece[] = [];
+    for (let total = 0; total < CHUNK_SIZE && (many || !pieces.length); ) {
+      const member = this.#framing.whole(reader.view());
+      if (!member) break;
+      pieces.push(wholeMember(member.bytes, this.#framing.compression, reader.position, reader.position + member.used));
+      reader.skip(member.used);
+      total += member.bytes.length + member.used;
+    }
+    return pieces;
+  }
+
+  /** Content is held back until its checksum is checked, unless there is too much of it. */
+  async *#streamMember(heldLimit: number): AsyncGenerator<SourcePiece[]> {
+    const reader = this.#reader;
+    const { compression } = this.#framing;
+    const offset = reader.position;
+    let held: SourcePiece[] = [];
+    let size = 0;
+    const hold = (bytes: Uint8Array) => {
+      held.push({ bytes, first: size === 0, last: false, compression, offset, end: reader.position, stray: 0 });
+      size += bytes.length;
+    };
+    try {
+      for await (const bytes of this.#framing.stream(reader)) {
+        this.#opening ??= bytes;
+        if (size > heldLimit) yield this.#withStray(held.splice(0));
+        hold(bytes);
+      }
+    } catch (error) {
+      // What comes before a cut is sound, and may hold whole records.
+      if (held.length && (reader.failure || (error as WarcError).code === "truncated")) yield this.#withStray(held);
+      throw error;
+    }
+    if (size <= heldLimit) {
+      held = [wholeMember(concat(held.map((piece) => piece.bytes)), compression, offset, reader.position)];
+    } else held.push({ ...(held.pop() as SourcePiece), last: true, end: reader.position });
+    yield this.#withStray(held);
+  }
+
+  /** Stray bytes go with the member after them, so that no member waits for input that may be long in coming. */
+  #withStray(pieces: SourcePiece[]): SourcePiece[] {
+    if (this.#stray && pieces.length) {
+      pieces[0] = { ...pieces[0], stray: this.#stray };
+      this.#stray = 0;
+    }
+    return pieces;
+  }
+
+  async #skipToMember(): Promise<void> {
+    if (startsWith(this.#reader.view(), this.#framing.magic)) return;
+    await this.#framing.skipFiller?.(this.#reader);
+    await this.#skipStray();
+  }
+
+  /** Skips padding, and junk that is too short to be the remains of a member. */
+  async #skipStray(): Promise<void> {
+    const reader = this.#reader;
+    const { magic, skipFiller } = this.#framing;
+    const start = reader.position;
+    await reader.fill(SMALLEST_MEMBER);
+    // A skippable frame is no stray.
+    if (skipFiller && reader.view()[3] === 0x18) return;
+    const junk = find(reader.view(start, start + SMALLEST_MEMBER), magic);
+    if (junk > 0) reader.skip(junk);
+    while (await reader.fill(1)) {
+      const end = reader.view().findIndex((byte) => !isBlank(byte));
+      reader.skip(end < 0 ? reader.size : end);
+      if (end >= 0) break;
+    }
+    // Zeros that stop inside a member have wiped its start: the damage begins where they do.
+    if ((await reader.fill(magic.length)) && !startsWith(reader.view(), magic)) reader.seek(start);
+    this.#stray += reader.position - start;
+  }
+
+  async #skipDamage(offset: number, error: WarcError): Promise<void> {
+    const reader = this.#reader;
+    const failedAt = reader.position;
+    if (!this.#opening && offset >= reader.earliest) {
+      this.#opening = (await this.#framing.probe(reader.view(offset, offset + CHUNK_SIZE))).start;
+    }
+    const affordable = this.#reread < REREADS * (failedAt + CHUNK_SIZE);
+    reader.seek(Math.min(Math.max(offset + 1, affordable ? 0 : failedAt), reader.end));
+    this.#reread += Math.max(failedAt - reader.position, 0);
+    const carrier = nestedArchiveStart(this.#opening ?? NO_BYTES) >= 0;
+    await skipToTrueMember(reader, this.#framing, carrier, error.code === "truncated");
+    reader.throwFailure();
+  }
+}

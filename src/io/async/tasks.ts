@@ -1,0 +1,46 @@
+import { WarcError } from "../errors.ts";
+
+/** Work in the background that closing must wait for, and whose failure must not pass unseen. */
+export class Tasks {
+  readonly #running = new Map<Promise<unknown>, AbortController>();
+  #failure?: { reason: unknown };
+  #closed = false;
+
+  /** Starts a task. Its signal aborts when it must finish at once. */
+  run(task: (hurry: AbortSignal) => Promise<unknown>): void {
+    this.throwIfFailed();
+    if (this.#closed) throw new WarcError("closed", "the archive is closed");
+    const hurry = new AbortController();
+    const running: Promise<unknown> = task(hurry.signal)
+      .catch((reason) => this.fail(reason))
+      .then(() => this.#running.delete(running));
+    this.#running.set(running, hurry);
+  }
+
+  /** Refuses new tasks, and hurries the running ones when `signal` aborts. */
+  close(signal?: AbortSignal): void {
+    this.#closed = true;
+    const hurry = () => {
+      for (const controller of this.#running.values()) controller.abort(signal?.reason);
+    };
+    if (signal?.aborted) hurry();
+    signal?.addEventListener("abort", hurry);
+    this.settled().then(() => signal?.removeEventListener("abort", hurry));
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all(this.#running.keys());
+  }
+
+  get hasFailed(): boolean {
+    return this.#failure !== undefined;
+  }
+
+  fail(reason: unknown): void {
+    this.#failure ??= { reason };
+  }
+
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure.reason;
+  }
+}

@@ -1,0 +1,26 @@
+import { WarcError } from "../errors.ts";
+import { rangeRequests } from "./range-requests.ts";
+import type { RandomAccess } from "./source.ts";
+
+/** How to reach a remote archive. */
+export interface UrlSourceOptions {
+  /** Sent with every request, such as `Authorization`. */
+  headers?: RequestInit["headers"];
+  /** Replaces the global `fetch`. */
+  fetch?: typeof fetch;
+}
+
+/**
+ * A remote file, read with range requests. A dropped download is resumed. A server that ignores `Range`, or a file
+ * whose size, `ETag` or `Last-Modified` has changed, is refused. A bare `URL` as a source is read this way.
+ *
+ * ```ts
+ * const source = urlSource(new URL("https://example.com/crawl.warc.gz"), { headers: { authorization } });
+ * ```
+ */
+export function urlSource(url: URL, options: UrlSourceOptions = {}): RandomAccess {
+  if (url.protocol === "file:") {
+    throw new WarcError("invalid-argument", "read a local file with `await openFile(path)` from warc-streams/node");
+  }
+  return rangeRequests(url, options);
+}

@@ -1,0 +1,44 @@
+import type { ParseOptions, ReadOptions } from "../../codec/read.ts";
+import type { WarcRecord } from "../../codec/record/record.ts";
+import type { Source } from "../../io/sources/source.ts";
+
+/** Something to read. */
+export interface Input {
+  /** What to call it in messages. */
+  name: string;
+  /** Its size, where that is known. */
+  size?: number;
+  /** Set for a regular file, which any thread can open. */
+  path?: string;
+  open(): Promise<Source>;
+}
+
+/** Work on one file, or on a part of one. What it yields must survive `structuredClone`. */
+export type Job<Out, Argument> = (
+  read: (options?: ParseOptions) => AsyncIterable<WarcRecord>,
+  argument: Argument,
+  name: string,
+) => AsyncIterable<Out>;
+
+/** What a worker is asked to do. */
+export interface Task {
+  job: string;
+  argument: unknown;
+  name: string;
+  path: string;
+  range?: ReadOptions["range"];
+}
+
+/** What a worker sends back. Until it is `done`, it waits to be asked for more. */
+export interface Report {
+  values: unknown[];
+  done: boolean;
+  /** Where the records after the task's range start. */
+  next?: number;
+  failure?: { message: string; code?: string; offset?: number };
+}
+
+/** A worker's entry file, beside `module` and built like it. */
+export function workerBeside(module: string, name: string): URL {
+  return new URL(name + module.slice(module.lastIndexOf(".")), module);
+}

@@ -11,7 +11,8 @@ import { isResponse, toCapture } from "./capture.ts";
 export const GROUPING_WINDOW = { records: 1000, bytes: 64 * MiB };
 
 /** What a record counts for in the window. A large block is not in memory. */
-export function windowSizeOf({ stored: { block } }: WarcRecord): number {
+export function windowSizeOf(record: WarcRecord): number {
+  const { block } = record.stored;
   return block.size > MEMORY_BLOCK ? limits.headerSize : block.size;
 }
 

@@ -165,7 +165,7 @@ test("shows a body that does not decode, and a long one in parts", async () => {
   const long = typed("long", "text/html", `${"<p>filler</p>".repeat(50_000)}<h1>The end</h1>`);
   await open({ "odd.warc": bytes(response("cut", "Content-Encoding: gzip\r\nContent-Length: 1\r\n", cut), long) });
   await choose("cut");
-  assert.match(await shown(), /states a length of 1,.*could not be decoded/s);
+  assert.match(await shown(), /states the length "1",.*could not be decoded/s);
   sameBytes((await downloaded("text=Download as stored")).data, cut);
   await choose("long");
   await page.click("text=Show more");

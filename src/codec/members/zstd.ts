@@ -6,6 +6,7 @@ import type { RandomAccess } from "../../io/sources/source.ts";
 import { concat, KiB, MiB, NO_BYTES, readUint, startsWith } from "../../platform/bytes.ts";
 import type { Probe } from "../../platform/zlib-portable.ts";
 import { loadZstdDecoder, type ZstdDecoder } from "../../platform/zstd.ts";
+import type { DecompressStream } from "../../platform/zstd-wasm.generated.js";
 import type { Framing } from "./framing.ts";
 import { ZSTD_DICTIONARY_FRAME, ZSTD_MAGIC } from "./magic.ts";
 
@@ -58,6 +59,18 @@ function wholeFrame(decoder: ZstdDecoder, bytes: Uint8Array) {
   return undefined;
 }
 
+/** A decoder holds back a window's worth. Ending a cut frame for it frees what came before the cut. */
+function heldBack(stream: DecompressStream, checksumSize: number, hasLastBlock: boolean): Uint8Array[] {
+  try {
+    return [stream.push(EMPTY_LAST_BLOCK.subarray(hasLastBlock ? 3 : 0, 3 + checksumSize))].filter(
+      ({ length }) => length,
+    );
+  } catch {
+    // What it held was damaged as well.
+    return [];
+  }
+}
+
 /** Feeds the decoder one block at a time, which bounds what each step can produce. */
 async function* streamFrame(decoder: ZstdDecoder, reader: ByteReader): AsyncGenerator<Uint8Array> {
   const offset = reader.position;
@@ -104,10 +117,7 @@ async function* streamFrame(decoder: ZstdDecoder, reader: ByteReader): AsyncGene
     if ((header.content ?? produced) !== produced) throw damaged("its header states the wrong size");
     if (rest.length) yield rest;
   } catch (error) {
-    if ((error as WarcError).code !== "truncated") throw error;
-    // The decoder holds back a window's worth. Ending the frame for it frees what came before the cut.
-    const held = stream.push(EMPTY_LAST_BLOCK.subarray(hasLastBlock ? 3 : 0, 3 + header.checksum));
-    if (held.length) yield held;
+    if ((error as WarcError).code === "truncated") yield* heldBack(stream, header.checksum, hasLastBlock);
     throw error;
   } finally {
     stream.free();

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { basename, resolve } from "node:path";
+import { basename, relative, resolve } from "node:path";
 import { build, type Plugin } from "esbuild";
 
 const PORTABLE = ["src/index.ts"];
@@ -18,7 +18,7 @@ const ENTRIES: Record<string, [source: string, shared: string[]]> = {
 
 /**
  * esbuild makes a file of each set of modules that the same entries use, and in Node, loading a file costs more than
- * parsing one. So each entry, and each part of the command that is loaded lazily, is a stub that uses all that is shared.
+ * parsing one. So each entry, and each module that is loaded lazily, is a stub that uses all that is shared.
  */
 const stubs: Plugin = {
   name: "stubs",
@@ -34,9 +34,8 @@ const stubs: Plugin = {
     }));
     bundler.onResolve({ filter: /./ }, ({ kind, path, importer, resolveDir }) => {
       if (kind === "entry-point") return stub(...ENTRIES[path]);
-      const isLazyCommand =
-        kind === "dynamic-import" && path.startsWith(".") && importer.startsWith(resolve("src/cli"));
-      return isLazyCommand ? stub(resolve(resolveDir, path), WITH_NODE) : undefined;
+      if (kind !== "dynamic-import" || !path.startsWith(".")) return undefined;
+      return stub(resolve(resolveDir, path), /^(node|cli)\b/.test(relative("src", importer)) ? WITH_NODE : PORTABLE);
     });
     bundler.onLoad({ filter: /./, namespace: "stub" }, ({ path, pluginData }) => ({
       resolveDir: ".",

@@ -94,7 +94,7 @@ export class Requests {
 async function pairsIn(source: RandomAccess): Promise<Map<number | undefined, number | undefined>> {
   const pairs = new Map<number | undefined, number | undefined>();
   const grouper = new Grouper(({ request, response }) => {
-    if (request && response) pairs.set(response.record.offset, request.record.offset);
+    if (request && response) pairs.set(response.record?.offset, request.record?.offset);
   });
   // Damage elsewhere in the file is no reason to fail this lookup.
   for await (const record of readFrom(source, 0, { recover: true, onDamage: ignore, borrow: true }))

@@ -33,7 +33,7 @@ export function bracketed(id: string): string {
 export class Group {
   /** Counts up in the order of the records. */
   readonly number: number;
-  entries: WindowEntry[] = [];
+  readonly entries: WindowEntry[] = [];
   request?: WindowEntry;
   response?: WindowEntry;
   /** Whether only their being side by side pairs the request and the response. */
@@ -51,13 +51,21 @@ export class Group {
   }
 
   toCapture(): Capture {
-    return toCapture(this.entries.toSorted((a, b) => a.position - b.position).map(({ record }) => record));
+    return toCapture(this.entries.toSorted((a, b) => a.position - b.position).flatMap(({ record }) => record ?? []));
+  }
+
+  /** Frees the records for the garbage collector. Late ones can still join. */
+  forgetRecords(): void {
+    for (const entry of this.entries) entry.record = undefined;
   }
 }
 
 /** A record in the window. */
 export interface WindowEntry {
-  readonly record: WarcRecord;
+  /** Undefined once its group has let go of its records. */
+  record: WarcRecord | undefined;
+  readonly url: string | undefined;
+  readonly size: number;
   readonly position: number;
   readonly id: string;
   readonly links: string[];
@@ -79,7 +87,7 @@ function mayPairWithNext(entry: WindowEntry): boolean {
   const [half, nextHalf] = [lonelyHalf(entry), lonelyHalf(next)];
   if (!next || !half || !nextHalf || half === nextHalf || next.startsFile) return false;
   // A record that names another is not free for its neighbour, unless that names the same one.
-  return entry.record.url === next.record.url && `${entry.links}` === `${next.links}`;
+  return entry.url === next.url && `${entry.links}` === `${next.links}`;
 }
 
 function canMerge(a: Group, b: Group): boolean {
@@ -133,6 +141,8 @@ export class Grouper {
     const startsFile = type === "warcinfo" || record.offset === 0;
     const entry: WindowEntry = {
       record,
+      url: record.url,
+      size: windowSizeOf(record),
       position,
       id: bracketed(record.id),
       links: linksOf(record),
@@ -146,12 +156,11 @@ export class Grouper {
 
     const previous = this.#newest;
     const isUnlinkedMetadata = type === "metadata" && !entry.links.length && !startsFile;
-    if (previous && isUnlinkedMetadata && record.url && record.url === previous.record.url)
-      merge(previous.group, entry.group);
+    if (previous && isUnlinkedMetadata && entry.url && entry.url === previous.url) merge(previous.group, entry.group);
     if (previous) previous.next = entry;
     this.#oldest ??= entry;
     this.#newest = entry;
-    this.#size += windowSizeOf(record);
+    this.#size += entry.size;
     while (position - this.#oldest.position > GROUPING_WINDOW.records || this.#size > GROUPING_WINDOW.bytes)
       this.#dropOldest();
     return entry;
@@ -195,7 +204,7 @@ export class Grouper {
       const waiting = this.#waitingFor.get(link);
       if (waiting?.[0] === entry && waiting.shift() && !waiting.length) this.#waitingFor.delete(link);
     }
-    this.#size -= windowSizeOf(entry.record);
+    this.#size -= entry.size;
     this.#oldest = entry.next;
     entry.next = undefined;
   }

@@ -8,6 +8,14 @@ import { isResponse } from "./capture.ts";
 import type { Group, WindowEntry } from "./grouper.ts";
 import { Grouper } from "./grouper.ts";
 
+/** A record, and the capture that it belongs to. */
+export interface GroupedRecord {
+  readonly record: WarcRecord;
+  readonly entry: WindowEntry;
+  /** It holds its records until each that it has so far has been given out. */
+  readonly group: Group;
+}
+
 /**
  * Every record in its order, each once its capture is settled, or at once if `mustWait` refuses it.
  * An error comes after all the records before it.
@@ -15,17 +23,26 @@ import { Grouper } from "./grouper.ts";
 export async function* withGroups(
   records: AsyncIterable<WarcRecord>,
   mustWait: (record: WarcRecord) => boolean = ({ type }) => type !== "warcinfo",
-): AsyncGenerator<WindowEntry> {
+): AsyncGenerator<GroupedRecord> {
   const grouper = new Grouper();
   const queue = new Channel<WindowEntry>();
-  const isReady = ({ group, record }: WindowEntry) => group.isSettled || !mustWait(record);
   const input = untilFailure(records);
+  const take = (): GroupedRecord => {
+    const entry = queue.shift();
+    return { record: entry.record as WarcRecord, entry, group: entry.group };
+  };
+  const isReady = ({ group, record }: WindowEntry) => group.isSettled || !mustWait(record as WarcRecord);
   for await (const record of input) {
     queue.put(grouper.add(record));
-    while (queue.size && isReady(queue.peek())) yield queue.shift();
+    while (queue.size && isReady(queue.peek())) {
+      const next = take();
+      yield next;
+      const { entries, isSettled } = next.group;
+      if (isSettled && entries.every(({ position }) => position <= next.entry.position)) next.group.forgetRecords();
+    }
   }
   grouper.end();
-  while (queue.size) yield queue.shift();
+  while (queue.size) yield take();
   input.throwFailure();
 }
 

@@ -10,7 +10,6 @@ import {
   toRandomAccess,
 } from "../io/sources/source.ts";
 import { readMembers } from "./members/read.ts";
-import { readSplit } from "./read-split.ts";
 import type { WarcRecord } from "./record/record.ts";
 import { toRecord } from "./record/record.ts";
 import { readRecords } from "./warc/read.ts";
@@ -87,7 +86,7 @@ export function readWarc(source: Source, options: ReadOptions = {}): Records {
     const access = toRandomAccess(source as SeekableSource);
     return pipeable(
       (async function* () {
-        yield* readSplit(access, options);
+        yield* (await import("./read-split.ts")).readSplit(access, options);
       })(),
     );
   }

@@ -48,7 +48,7 @@ class DistantLinks {
     );
   }
 
-  note({ record, id, links }: WindowEntry, result: Result): void {
+  note(record: WarcRecord, { id, links }: WindowEntry, result: Result): void {
     if (id) this.#byId.set(id, result);
     if (!result.hasResponse) for (const link of links) this.#waitingFor.set(link, result);
     if (record.headers.integer("warc-segment-number") === 1) this.#segmented.set(id, result);
@@ -60,9 +60,8 @@ class DistantLinks {
 export async function* judgeRecords(records: AsyncIterable<WarcRecord>, filter: Filter): AsyncGenerator<Judged> {
   const distant = new DistantLinks();
   const results = new WeakMap<Group, Result>();
-  for await (const entry of withGroups(records)) {
-    const { group } = entry;
-    const record = entry.record.stored.complete ? await entry.record.complete() : entry.record;
+  for await (const { record: given, entry, group } of withGroups(records)) {
+    const record = given.stored.complete ? await given.complete() : given;
     if (record.type === "warcinfo") {
       yield { record, capture: group.number, isKept: true };
       continue;
@@ -81,7 +80,7 @@ export async function* judgeRecords(records: AsyncIterable<WarcRecord>, filter: 
       }
       results.set(group, result);
     }
-    distant.note(entry, result);
+    distant.note(record, entry, result);
     yield { record, request: group.request?.record, capture: result.capture, isKept: result.isKept, drop, earlyParts };
   }
 }

@@ -14,6 +14,8 @@ export interface Entry extends Omit<Judged, "record" | "request"> {
 }
 
 const LEDGER_MEMORY = 4 * MiB;
+/** Few enough that a line stays within the limit of lines, whatever its URLs. */
+const ENTRIES_IN_A_LINE = 7;
 
 /** The result for every record so far, in a spool, since originals can be told only once all revisits have been seen. */
 export class Ledger {
@@ -22,25 +24,31 @@ export class Ledger {
   hasRevisits = false;
   hasEarlyParts = false;
   readonly #spool: Spool;
+  readonly #pending: Entry[] = [];
 
   constructor(options?: SpoolOptions) {
     this.#spool = new Spool(options, LEDGER_MEMORY);
   }
 
-  async note({ record, request, ...result }: Judged): Promise<void> {
-    const entry: Entry = { ...result, id: record.id };
-    this.hasEarlyParts ||= result.earlyParts !== undefined;
+  async note({ record, request, capture, isKept, drop, earlyParts }: Judged): Promise<void> {
+    const entry: Entry = { capture, isKept, drop, earlyParts, id: record.id };
+    this.hasEarlyParts ||= earlyParts !== undefined;
     if (isResponse(record)) {
       entry.facts = await factsOf(record, request);
-      this.hasDrops ||= !result.isKept;
+      this.hasDrops ||= !isKept;
       this.hasRevisits ||= record.type === "revisit";
     }
-    await this.#spool.append(utf8(`${JSON.stringify(entry)}\n`));
+    if (this.#pending.push(entry) >= ENTRIES_IN_A_LINE) await this.#flush();
+  }
+
+  async #flush(): Promise<void> {
+    if (this.#pending.length) await this.#spool.append(utf8(`${JSON.stringify(this.#pending.splice(0))}\n`));
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Entry> {
+    await this.#flush();
     for await (const lines of lineBatches(this.#spool.chunks(0, this.#spool.size)))
-      for (const line of lines) yield JSON.parse(line);
+      for (const line of lines) yield* JSON.parse(line) as Entry[];
   }
 
   release(): void {

@@ -3,7 +3,7 @@
 import { HttpRecord } from "../codec/record/http-record.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { Stage } from "./stage.ts";
-import { stage } from "./stage.ts";
+import { mapStage } from "./stage.ts";
 
 /**
  * Splits each block into `http` and a `body` that still has all its layers. Other records pass with their block.
@@ -13,9 +13,7 @@ import { stage } from "./stage.ts";
  * ```
  */
 export function recordsToHttp(): Stage<WarcRecord, HttpRecord> {
-  return stage(async function* (records) {
-    for await (const record of records) yield toHttpRecord(record);
-  });
+  return mapStage(toHttpRecord);
 }
 
 /**
@@ -26,9 +24,7 @@ export function recordsToHttp(): Stage<WarcRecord, HttpRecord> {
  * ```
  */
 export function httpToRecords(): Stage<HttpRecord, WarcRecord> {
-  return stage(async function* (records) {
-    for await (const record of records) yield await record.complete();
-  });
+  return mapStage((record) => record.complete());
 }
 
 function toHttpRecord(record: WarcRecord): HttpRecord {
@@ -37,12 +33,11 @@ function toHttpRecord(record: WarcRecord): HttpRecord {
 
 /** A stage that changes which layers a body has. `change` gives undefined to leave a record as it is. */
 export function layerStage(change: (record: HttpRecord) => string[] | undefined): Stage<HttpRecord, HttpRecord> {
-  return stage(async function* (records) {
-    for await (const given of records) {
-      // Which layers a body really has shows only in its bytes.
-      const record = toHttpRecord(given.stored.complete ? await given.complete() : given);
-      const layers = change(record);
-      yield layers ? new HttpRecord(record, layers) : record;
-    }
-  });
+  function apply(given: WarcRecord): HttpRecord {
+    const record = toHttpRecord(given);
+    const layers = change(record);
+    return layers ? new HttpRecord(record, layers) : record;
+  }
+  // Which layers a body really has shows only in its bytes.
+  return mapStage((record) => (record.stored.complete ? record.complete().then(apply) : apply(record)));
 }

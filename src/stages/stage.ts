@@ -67,6 +67,20 @@ export function createStage<In, Out>(
   return { readable: toStream(output, { onEnd, onPipe }), writable };
 }
 
+/** A stage that turns each item into one other. It costs a third of the promises that a generator would. */
+export function mapStage<In, Out>(map: (item: In) => Out | Promise<Out>): Stage<In, Out> {
+  const toResult = (value: Out): IteratorResult<Out> => ({ done: false, value });
+  const mapResult = (result: IteratorResult<In>) => {
+    if (result.done) return result;
+    const value = map(result.value);
+    return value instanceof Promise ? value.then(toResult) : toResult(value);
+  };
+  return createStage((input: StageInput<In>) => {
+    const items = input[Symbol.asyncIterator]();
+    return { [Symbol.asyncIterator]: () => ({ next: () => items.next().then(mapResult) }) };
+  });
+}
+
 /**
  * Makes a stage from an async generator function. Unlike a `TransformStream`, it holds back an error, its own or
  * one from upstream, until all that it yielded before has been read. Cancelling, or returning early, cancels upstream.

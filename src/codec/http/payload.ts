@@ -5,12 +5,14 @@ import { isInMemory } from "../../io/bodies/store.ts";
 import { quote, WarcError, type Warning } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
 import { concat, NO_BYTES, plainView } from "../../platform/bytes.ts";
+import { lazy } from "../../platform/lazy.ts";
 import type { Stored } from "../warc/stored.ts";
 import { Dechunker, removeChunks } from "./chunks.ts";
 import { isStoredPlain, listCodings, withoutChunked } from "./codings.ts";
-import { removeCodingAtOnce, removeCodings } from "./decode.ts";
 import { STALE_PREFIX } from "./framing.ts";
 import type { Message } from "./head.ts";
+
+const loadDecoders = lazy(() => import("./decode.ts"));
 
 /** The bytes after a record's HTTP head, and the layers that they really have, whatever the head says. */
 export class Payload {
@@ -83,6 +85,7 @@ export class Payload {
     const layers = this.layers.slice(kept);
     const dechunker = layers.includes("chunked") ? new Dechunker() : undefined;
     const stored = this.stored.chunks();
+    const { removeCodings } = await loadDecoders();
     yield* removeCodings(
       withoutChunked(layers),
       dechunker ? removeChunks(stored, this.isPartial, at.offset, dechunker) : stored,
@@ -117,6 +120,7 @@ export class Payload {
     const codings = this.layers.length - kept - Number(isChunked);
     if (!parts?.[0] || codings > 1 || this.#message.fault) return undefined;
     if (codings === 0) return concat(parts as Uint8Array[]);
+    const { removeCodingAtOnce } = await loadDecoders();
     return removeCodingAtOnce(this.layers[kept], parts.length === 1 ? parts[0] : concat(parts as Uint8Array[]));
   }
 

@@ -16,8 +16,6 @@ import {
   ZSTD_DICTIONARY_FRAME,
 } from "./magic.ts";
 import { lostPiece, type SourcePiece, wholeMember } from "./piece.ts";
-import { skipToTrueMember } from "./search.ts";
-import { openZstdFile, zstdFramingOf } from "./zstd.ts";
 
 /** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
 const REREADS = 16;
@@ -25,6 +23,7 @@ const REREADS = 16;
 /** The framing that `magic` announces at the reader's position. */
 export async function openFraming(magic: Uint8Array, reader: ByteReader, source?: RandomAccess): Promise<Framing> {
   if (magic === GZIP_MAGIC) return gzipFraming();
+  const { openZstdFile, zstdFramingOf } = await import("./zstd.ts");
   return source && reader.position > 0 ? zstdFramingOf(source) : openZstdFile(reader);
 }
 
@@ -167,6 +166,7 @@ export class MemberReader {
     reader.seek(Math.min(Math.max(offset + 1, affordable ? 0 : failedAt), reader.end));
     this.#reread += Math.max(failedAt - reader.position, 0);
     const carrier = nestedArchiveStart(this.#opening ?? NO_BYTES) >= 0;
+    const { skipToTrueMember } = await import("./search.ts");
     await skipToTrueMember(reader, this.#framing, carrier, error.code === "truncated");
     reader.throwFailure();
   }

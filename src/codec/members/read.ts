@@ -2,10 +2,11 @@ import { WarcError } from "../../io/errors.ts";
 import { ByteReader } from "../../io/sources/byte-reader.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { MiB } from "../../platform/bytes.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { compressedMagic, resembles } from "./magic.ts";
-import { MemberReader, openFraming } from "./member-reader.ts";
 import { lostPiece, plainPieces, type SourcePiece } from "./piece.ts";
-import { searchFraming } from "./search.ts";
+
+const loadCodecs = lazy(() => import("./member-reader.ts"));
 
 export interface MemberOptions {
   recover?: boolean;
@@ -30,16 +31,16 @@ export async function* readMembers(
     for (let start = reader.position; reader.size || !reader.ended; start = reader.position) {
       if (reader.size < 4) await reader.fill(4);
       const magic = compressedMagic(reader.view(), resembles);
-      let framing = magic && (await openFraming(magic, reader, options.source));
+      let framing = magic && (await (await loadCodecs()).openFraming(magic, reader, options.source));
       if (!framing && options.recover) {
-        framing = await searchFraming(reader);
+        framing = await (await import("./search.ts")).searchFraming(reader);
         if (reader.position > start) {
           const damage = new WarcError("not-archive", "the data does not start like an archive", { offset: start });
           yield [lostPiece(damage, framing?.compression ?? "none", start, reader.position)];
         }
       }
       if (!framing) return yield* plainPieces(reader.rest(), reader.position);
-      yield* new MemberReader(reader, framing).read(options);
+      yield* new (await loadCodecs()).MemberReader(reader, framing).read(options);
     }
   } finally {
     await reader.close();

@@ -3,7 +3,6 @@ import { find, KiB, MiB, startsWith } from "../../platform/bytes.ts";
 import type { Framing } from "./framing.ts";
 import { gzipFraming } from "./gzip.ts";
 import { GZIP_MAGIC, isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
-import { zstdFraming } from "./zstd.ts";
 
 /** A member that decodes this far without a fault is not one that another's block headers cut up. */
 const PROOF_SIZE = MiB;
@@ -93,7 +92,7 @@ export async function searchFraming(reader: ByteReader): Promise<Framing | undef
     const limit = start + (plain >= 0 ? plain : bytes.length);
     for (const magic of [GZIP_MAGIC, ZSTD_MAGIC]) {
       if (find(bytes, magic) < 0) continue;
-      const framing = await (magic === GZIP_MAGIC ? gzipFraming() : zstdFraming());
+      const framing = await (magic === GZIP_MAGIC ? gzipFraming() : (await import("./zstd.ts")).zstdFraming());
       const probing = ByteReader.over(reader.view(), start);
       if (await nextChain(probing, framing, limit)) {
         reader.seek(probing.position);

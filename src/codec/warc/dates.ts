@@ -5,7 +5,7 @@ const ISO_8601 = /^(\d{4}(?:-\d\d){1,2})(?:[T ](\d\d:[\d:.]+) ?(Z|[+-]\d\d:?\d\d
 const DIGITS = /^\d{4}((\d\d){0,5}|\d{13})$/;
 /** The end of a date as HTTP, e-mail or `Date.toString` writes it. */
 const NAMED_ZONE = / (GMT|UTC|(?:GMT)?[+-]\d{4})( \(.*\))?$/;
-const WARC_DATE = /^(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(?:\.\d{1,9})?Z$/;
+const WARC_DATE = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;
 
 /** A time: a `Date`, ISO 8601 text, or the digits `YYYYMMDDhhmmss` as far as they are wanted. Text is in UTC. */
 export type DateInit = Date | string;
@@ -27,6 +27,7 @@ function dayExists(day: string): boolean {
 
 /** Reads a time the same way on every machine: with no zone it is UTC. What is ambiguous gives an invalid `Date`. */
 export function parseDate(text: string): Date {
+  if (WARC_DATE.test(text) && dayExists(text.slice(0, 10))) return new Date(text);
   const [, day, time, zone = "Z"] = ISO_8601.exec(text) ?? [];
   if (day) return new Date(dayExists(day) ? (time ? `${day}T${time}${zone.toUpperCase()}` : day) : Number.NaN);
   if (DIGITS.test(text)) return parseTimestamp(text);
@@ -54,8 +55,16 @@ export function toWarcDate(given: DateInit): string {
 
 /** A record's date as the 14 digits of an index. */
 export function timestampOf(record: RecordHeader): string {
-  const parts = WARC_DATE.exec(record.headers.get("warc-date") ?? "");
-  return parts ? parts[1] + parts[2] + parts[3] + parts[4] + parts[5] + parts[6] : toTimestamp(record.date);
+  const date = record.headers.get("warc-date") ?? "";
+  if (!WARC_DATE.test(date)) return toTimestamp(record.date);
+  return (
+    date.slice(0, 4) +
+    date.slice(5, 7) +
+    date.slice(8, 10) +
+    date.slice(11, 13) +
+    date.slice(14, 16) +
+    date.slice(17, 19)
+  );
 }
 
 /** The timestamp's digits, as far as `given` states them. */

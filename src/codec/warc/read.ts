@@ -3,7 +3,6 @@ import { plural, WarcError, type WarcErrorCode } from "../../io/errors.ts";
 import type { SourcePiece } from "../members/piece.ts";
 import { type ParserOptions, RecordParser } from "./parser.ts";
 import type { Damage } from "./recover.ts";
-import { skipDamage } from "./recover.ts";
 import { strayWarning } from "./separator.ts";
 import type { Stored } from "./stored.ts";
 import { PieceWindow } from "./window.ts";
@@ -43,6 +42,7 @@ export async function* readRecords<Item>(
         const isDamage =
           error instanceof WarcError && (failure?.reason === error ? failure.lost : DAMAGE.has(error.code));
         if (!options.recover || !isDamage) throw error;
+        const { skipDamage } = await import("./recover.ts");
         onDamage(await skipDamage(window, error, position, parser.isArc));
         parser.stray = 0;
         continue;

@@ -37,6 +37,7 @@ export function withoutBrackets(uri: string): string {
 export class RecordHeader {
   /** The WARC fields. */
   readonly headers: Fields;
+  #type?: string;
 
   /** @internal */
   constructor(headers: Fields) {
@@ -45,7 +46,8 @@ export class RecordHeader {
 
   /** `WARC-Type`, in lower case. */
   get type(): RecordType {
-    return this.headers.get("warc-type")?.toLowerCase() ?? "";
+    this.#type ??= this.headers.get("warc-type")?.toLowerCase() ?? "";
+    return this.#type;
   }
 
   /** `WARC-Target-URI`, without angle brackets. */

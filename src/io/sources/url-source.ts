@@ -1,5 +1,5 @@
+import { lazy } from "../../platform/lazy.ts";
 import { WarcError } from "../errors.ts";
-import { rangeRequests } from "./range-requests.ts";
 import type { RandomAccess } from "./source.ts";
 
 /** How to reach a remote archive. */
@@ -22,5 +22,17 @@ export function urlSource(url: URL, options: UrlSourceOptions = {}): RandomAcces
   if (url.protocol === "file:") {
     throw new WarcError("invalid-argument", "read a local file with `await openFile(path)` from warc-streams/node");
   }
-  return rangeRequests(url, options);
+  let opened: RandomAccess | undefined;
+  const source = lazy(async () => (opened = (await import("./range-requests.ts")).rangeRequests(url, options)));
+  return {
+    size: async () => (await source()).size(),
+    chunks: (start, end) => opened?.chunks(start, end) ?? chunksLater(source(), start, end),
+    get sequentialOnly() {
+      return opened?.sequentialOnly;
+    },
+  };
+}
+
+async function* chunksLater(source: Promise<RandomAccess>, start: number, end?: number): AsyncGenerator<Uint8Array> {
+  yield* (await source).chunks(start, end);
 }

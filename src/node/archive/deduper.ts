@@ -78,7 +78,7 @@ export class Deduper {
       results.push(await deduplicate(record, (key) => this.#find(key), request));
     }
     for (const { request, response } of groups) {
-      if (request && !response && this.#unanswered.push(request.record) > GROUPING_WINDOW.records)
+      if (request?.record && !response && this.#unanswered.push(request.record) > GROUPING_WINDOW.records)
         this.#unanswered.shift();
     }
     const keys = results.flatMap((result) => result.keys);

@@ -42,7 +42,11 @@ export interface PrunedFile {
   spared: number;
 }
 
+/** "spared": it is due to go, but a revisit needs it. */
+type Outcome = "stays" | "spared" | "goes";
+
 class Pruning {
+  readonly #outcomes = new WeakMap<Group, Outcome>();
   readonly #before: number;
   readonly #urls: Set<string>;
   /** IDs of records that are due, but that a revisit needs. */
@@ -63,8 +67,14 @@ class Pruning {
     return record.type !== "warcinfo" && (record.date.getTime() < this.#before || this.#hasPrunedUrl(record));
   }
 
-  #outcome(group: Group): "stays" | "spared" | "goes" {
-    const { main } = group.toCapture();
+  /** All the records of a capture share the outcome of its response. */
+  #outcome(group: Group): Outcome {
+    const outcome = this.#outcomes.get(group) ?? this.#outcomeOf(group.toCapture().main);
+    this.#outcomes.set(group, outcome);
+    return outcome;
+  }
+
+  #outcomeOf(main: WarcRecord): Outcome {
     if (!this.#isDue(main)) return "stays";
     return this.#needed.has(main.headers.get("warc-segment-origin-id") ?? main.id) ? "spared" : "goes";
   }

@@ -79,7 +79,7 @@ export async function factsOf(response: WarcRecord, request?: WarcRecord): Promi
   // The digest of a 304 is of its own empty body, and says nothing of the original.
   const stated = isRevisit && isNotModified(response) ? undefined : payloadDigestOf(response);
   const algorithm = stated?.slice(0, stated.indexOf(":"));
-  const referredId = headers.get("warc-refers-to");
+  const referredId = isRevisit && headers.get("warc-refers-to");
   return {
     id: bracketed(response.id) || undefined,
     url: sentUrl(response.url ?? ""),

@@ -1,5 +1,9 @@
 // The exact form of a URL, which replay compares. The index key is in surt.ts, and the filters' form in normalize.ts.
 
+/** Most URLs, which parsing would not change: a plain host name, and no dot segment or character that gets escaped. */
+const AS_SENT =
+  /^https?:\/\/(?![^/]*xn--)(?:[a-z\d-]+\.)*[a-z][a-z\d-]*(?:\/(?!\.|%2e|%2E)[\w.~!$&()*+,;=:@%-]*)+(?:\?[\w.~!$&()*+,;=:@%/?-]*)?$/;
+
 export function withoutFragment(url: string): string {
   return url.split("#", 1)[0];
 }
@@ -10,6 +14,7 @@ export function withoutUserInfo(url: string): string {
 
 /** The URL as `fetch` would send it, so that two spellings of one URL are equal. */
 export function sentUrl(url: string): string {
+  if (url.length < 2048 && AS_SENT.test(url)) return url;
   const bare = withoutUserInfo(withoutFragment(url));
   return URL.canParse(bare) ? new URL(bare).href : bare;
 }

@@ -84,7 +84,10 @@ export class BatchBuilder {
     this.#label("type", type);
     this.#label("status", `${http?.status ?? ""}`);
     this.#label("mime", mimeOf((http?.headers ?? headers).get("content-type")));
-    this.#label("host", parseUrl(url)?.hostname ?? "");
+    this.#label(
+      "host",
+      (facts ? /^\w+:\/\/(\[.*?\]|[^:/?]*)/.exec(facts.url ?? "")?.[1] : parseUrl(url)?.hostname) ?? "",
+    );
 
     const listed = (url ?? headers.get("warc-filename") ?? "").slice(0, URL_LIMIT);
     this.#urlStarts[row + 1] = this.#urlStarts[row] + listed.length + 1;

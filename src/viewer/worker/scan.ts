@@ -71,7 +71,7 @@ export async function scan(inputs: Input[], { report }: JobContext<ScanUpdate>):
     };
     const onDamage = ({ offset, length, error }: Damage) =>
       losses.push({ file: archive.name, reason: error.reason, range: { offset, length } });
-    const rowOf = new WeakMap<WarcRecord, number>();
+    const rowOf = new Map<WarcRecord, number>();
     const listing = stage(async function* (records: AsyncIterable<WarcRecord>) {
       for await (const record of records) {
         builder.add(record, await captureFacts(record));
@@ -82,10 +82,11 @@ export async function scan(inputs: Input[], { report }: JobContext<ScanUpdate>):
       }
     });
     const pairing = stage(async function* (captures: AsyncIterable<Capture>) {
-      for await (const { request, response } of captures) {
-        if (!request || !response) continue;
-        const isGet = (request.http?.method?.toUpperCase() ?? "GET") === "GET";
-        pairs.push({ request: rowOf.get(request) as number, response: rowOf.get(response) as number, isGet });
+      for await (const { request, response, records } of captures) {
+        const isGet = (request?.http?.method?.toUpperCase() ?? "GET") === "GET";
+        if (request && response)
+          pairs.push({ request: rowOf.get(request) as number, response: rowOf.get(response) as number, isGet });
+        for (const record of records) rowOf.delete(record);
       }
       yield;
     });

@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { surt } from "warc-streams";
-import { fails } from "../support/archives.ts";
+import { sentUrl } from "../../src/captures/urls/sent-url.ts";
+import { fails, seeded } from "../support/archives.ts";
 
 const H = "0123456789abcdef0123456789abcdef";
 const KEYS = {
@@ -51,6 +52,36 @@ test("the shortcut for simple URLs gives the keys that the full steps do", () =>
     return /:8080[^/?]/.test(url.split(/\/\/|[/?]/)[1]) || surt(url) === surt(`${url}#`);
   };
   fc.assert(fc.property(fc.array(part, { maxLength: 8 }), agree), { seed: 1, numRuns: 5000 });
+});
+
+test("the shortcut for URLs that are as fetch sends them gives what parsing does", () => {
+  const random = seeded(5);
+  const parts = [
+    "/",
+    "/",
+    ".",
+    "..",
+    "%2e",
+    "a",
+    "A",
+    "0",
+    "?",
+    "#",
+    "'",
+    "^",
+    "|",
+    "@",
+    ":",
+    "\\",
+    " ",
+    "xn--",
+    "-",
+    "%",
+  ];
+  for (let round = 0; round < 20_000; round++) {
+    const url = `http://${["a.b/", "a", "1."][random(3)]}${Array.from({ length: random(6) }, () => parts[random(parts.length)]).join("")}`;
+    assert.is(sentUrl(url), sentUrl(`${url}#`), url);
+  }
 });
 
 test.run();

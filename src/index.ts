@@ -9,6 +9,7 @@ export { type IndexOptions, recordsToCdxj } from "./archive/cdx/indexer.ts";
 export { type Index, type LookupOptions, openIndex } from "./archive/cdx/lookup.ts";
 export { readIndex } from "./archive/cdx/read.ts";
 export { mergeIndexes, type SortOptions, sortLines } from "./archive/cdx/sort.ts";
+export type { MatcherOptions } from "./archive/match.ts";
 export type { Capture } from "./captures/capture.ts";
 export type { DedupeStore, Original } from "./captures/dedupe/revisit.ts";
 export { type DedupeOptions, type DedupeStage, dedupeRecords } from "./captures/dedupe/stage.ts";
@@ -19,6 +20,7 @@ export {
   findOriginals,
   type Marks,
 } from "./captures/originals.ts";
+export type { MatchOptions } from "./captures/request-identity.ts";
 export { joinSegments } from "./captures/segments.ts";
 export { capturesToRecords, recordsToCaptures } from "./captures/stages.ts";
 export { surt } from "./captures/urls/surt.ts";
@@ -49,6 +51,7 @@ export {
   recordFromResponse,
   recordingFetch,
 } from "./fetch/recording-fetch.ts";
+export type { ReplayOptions } from "./fetch/replay/replayer.ts";
 export { replayFetch } from "./fetch/replay-fetch.ts";
 export type { Block } from "./io/bodies/block.ts";
 export type { Body, BodyOptions, BodyStart, TextOptions } from "./io/bodies/body.ts";

@@ -1,25 +1,36 @@
 import { isResponse } from "../captures/capture.ts";
+import type { MatchOptions } from "../captures/request-identity.ts";
+import { hasNearMatches } from "../captures/request-identity.ts";
 import { withGroups } from "../captures/stages.ts";
+import { sentUrl } from "../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { DateInit } from "../codec/warc/dates.ts";
 import { toDate } from "../codec/warc/dates.ts";
 import type { Damage } from "../codec/warc/recover.ts";
 import type { SpoolOptions } from "../io/bodies/spool.ts";
-import { quote, WarcError } from "../io/errors.ts";
+import { isSourceFailure, quote, WarcError } from "../io/errors.ts";
 import { type SeekableSource, toRandomAccess } from "../io/sources/source.ts";
-import { Catalog, type CatalogFile, type FoundIndexes, type UsableIndex } from "./catalog.ts";
+import { MiB, NO_BYTES } from "../platform/bytes.ts";
+import { nearestInTime } from "./by-time.ts";
+import type { Located } from "./catalog.ts";
+import { Catalog } from "./catalog.ts";
 import type { IndexEntry } from "./cdx/entry.ts";
-import { type Index, type LookupOptions, lookUp } from "./cdx/lookup.ts";
+import { keyOfEntry } from "./cdx/indexer.ts";
+import { type Index, type LookupOptions, lookUp, withScheme } from "./cdx/lookup.ts";
+import type { SortedLines } from "./cdx/sorted-lines.ts";
 import { openSortedFile } from "./cdx/sorted-lines.ts";
+import type { CatalogFile, GivenIndex } from "./file-index.ts";
+import { asCdxj, fileFinder } from "./file-index.ts";
 import type { Match } from "./match.ts";
-import { findCapture, type Wanted } from "./match.ts";
+import { Matcher } from "./match.ts";
 import { Originals } from "./originals.ts";
 import { Requests } from "./requests.ts";
-import { type ArchiveFile, indexesOf, isWacz, openWacz } from "./wacz/read.ts";
+import type { Wacz } from "./wacz/read.ts";
+import { type ArchiveFile, hasOwnIndex, indexesOf, isWacz, openWacz } from "./wacz/read.ts";
 
 /** Options for `openArchive`. */
 export interface OpenArchiveOptions {
-  /** A sorted index of all the files, to be used without first being checked. Each hit is still checked. */
+  /** A sorted index of all the files, to be searched without first being read. Each hit is still checked. */
   index?: SeekableSource;
   /** Leaves out damaged records instead of failing. */
   recover?: boolean;
@@ -30,11 +41,9 @@ export interface OpenArchiveOptions {
 }
 
 /** Which capture of a URL is wanted. */
-export interface CaptureChoice {
-  /** The capture nearest to this time. Default: the latest. */
+export interface CaptureChoice extends Omit<MatchOptions, "ignoreFields"> {
+  /** The capture nearest to this time. */
   at?: DateInit;
-  /** When the exact URL was not captured, accepts another scheme, or the host with or without `www`. */
-  loose?: boolean;
 }
 
 /** Stored captures, open for lookup and replay. It shows the files as they were when it was opened. */
@@ -43,14 +52,17 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
   readonly catalog: Catalog;
   /** @internal */
   readonly originals: Originals;
-  readonly #requests = new Requests();
+  /** @internal */
+  readonly requests = new Requests();
+  readonly #matcher: Matcher;
   /** For each record that the archive has given out, the way to its request. */
   readonly #requestOf = new WeakMap<WarcRecord, () => Promise<WarcRecord | undefined>>();
 
   /** @internal */
   constructor(catalog: Catalog) {
     this.catalog = catalog;
-    this.originals = new Originals(catalog, this.#requests);
+    this.#matcher = new Matcher(catalog, this.requests);
+    this.originals = new Originals(catalog, this.requests, this.#matcher);
   }
 
   /** Its WARC and ARC files. */
@@ -70,41 +82,68 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
     }
   }
 
-  /** The index entries for a URL, a prefix or a host. `read` gives the capture of each. */
-  lookup(url: string | URL, options?: LookupOptions): AsyncGenerator<IndexEntry> {
+  /** The index entries for a URL, a prefix or a host, by key and time. `read` gives the capture of each. */
+  async *lookup(url: string | URL, options: LookupOptions = {}): AsyncGenerator<IndexEntry> {
     const { catalog } = this;
+    const matcher = this.#matcher;
+    const isExact = (options.match ?? "exact") === "exact";
     async function* entries(prefix: string, start: string) {
-      for await (const { entry } of catalog.find(prefix, start)) yield entry;
+      const found = isExact ? await catalog.search(exactEntries) : catalog.find(prefix, start);
+      for await (const { entry } of found ?? []) yield entry;
     }
-    return lookUp(entries, url, options);
+    async function exactEntries() {
+      const address = withScheme(`${url}`);
+      const found = [...(await catalog.findUrl(address)), ...(await matcher.notGets(address))];
+      const sortKey = ({ entry }: Located) => `${entry.key} ${entry.timestamp}`;
+      return found.length
+        ? found.sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : Number(sortKey(a) > sortKey(b))))
+        : undefined;
+    }
+    // A list of many URLs cannot show by itself that one is missing.
+    if (!isExact) await catalog.complete();
+    yield* lookUp(entries, url, options);
   }
 
   /** The capture that an entry from `lookup` describes, resolved. */
   async read(entry: IndexEntry): Promise<WarcRecord> {
-    const record = await this.catalog.search(async () => {
-      for await (const located of this.catalog.find(`${entry.key} ${entry.timestamp}`)) {
-        if (located.entry.filename === entry.filename && located.entry.offset === entry.offset)
-          return this.#remember({ record: await this.catalog.load(located), file: located.file });
+    const { catalog } = this;
+    const found = await catalog.search(async () => {
+      // The file may have been indexed anew, under other keys, since the entry was looked up.
+      for (const prefix of new Set([
+        `${entry.key} ${entry.timestamp}`,
+        `${keyOfEntry(entry)} ${entry.timestamp.slice(0, 14)}`,
+      ])) {
+        for await (const located of catalog.find(prefix)) {
+          if (located.entry.filename === entry.filename && located.entry.offset === entry.offset)
+            return { located, record: await catalog.load(located) };
+        }
       }
-      throw new WarcError("bad-index", `${quote(entry.url)} is not at that place in the archive; look it up again`, {
-        offset: entry.offset,
-      });
+      return undefined;
     });
-    return this.resolve(record);
+    if (found) return this.resolve(this.#remember(found));
+    throw new WarcError("bad-index", `${quote(entry.url)} is not at that place in the archive; look it up again`, {
+      offset: entry.offset,
+    });
   }
 
-  /** The capture of a GET of exactly this URL, resolved; undefined if there is none. */
-  async get(url: string | URL, choice: CaptureChoice = {}): Promise<WarcRecord | undefined> {
-    const found = await this.match(
-      { url: `${url}`, method: "GET", headers: new Headers(), body: new Uint8Array() },
-      choice,
-    );
-    return found && this.resolve(found);
+  /** The latest capture of a GET of this URL, resolved; undefined if there is none. */
+  async get(url: string | URL, { at, ...options }: CaptureChoice = {}): Promise<WarcRecord | undefined> {
+    const wanted = { url: sentUrl(`${url}`), method: "GET", headers: new Headers(), body: NO_BYTES };
+    const time = at === undefined ? undefined : toDate(at).getTime();
+    const matcher = hasNearMatches(options) ? new Matcher(this.catalog, this.requests, options) : this.#matcher;
+    const found = await this.catalog.search(async () => {
+      for (const tier of matcher.tiers(wanted)) {
+        const nearest = await nearestInTime(this, tier, wanted.headers, time);
+        if (nearest) return nearest;
+      }
+      return undefined;
+    });
+    return found && this.resolve(this.#remember(found));
   }
 
   /** A revisit as the response that it stands for, or a first segment joined with the rest. Other records stay as they are. */
   async resolve(record: WarcRecord): Promise<WarcRecord> {
-    const resolved = await this.catalog.search(() => this.originals.resolve(record));
+    const resolved = await this.originals.resolve(record);
     const requestOf = this.#requestOf.get(record);
     if (requestOf) this.#requestOf.set(resolved, requestOf);
     return resolved;
@@ -126,71 +165,71 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
     );
   }
 
-  /** @internal */
-  async match(request: Omit<Wanted, "at">, { at, loose }: CaptureChoice): Promise<WarcRecord | undefined> {
-    const wanted = { ...request, loose, at: at === undefined ? undefined : toDate(at).getTime() };
-    const found = await this.catalog.search(() => findCapture(this.catalog, this.#requests, wanted));
-    return found && this.#remember(found);
-  }
-
-  #remember({ record, file }: Match): WarcRecord {
-    this.#requestOf.set(record, () => this.#requests.of(record, file));
+  #remember({ record, located }: Match): WarcRecord {
+    this.#requestOf.set(record, () => this.requests.of(record, located.file));
     return record;
   }
 }
 
-const baseName = (name = "") => name.replace(/^.*[\\/]/, "");
+/** A given index is trusted for a miss once its files are so large that indexing them would take more than a moment. */
+const QUICK_TO_INDEX = 256 * MiB;
 
-/** Tells which of `files` an entry names: by its path or, where that is not in doubt, by its last part. */
-export function fileFinder(files: CatalogFile[]): UsableIndex["fileOf"] {
-  const named = new Map<string, CatalogFile | undefined>();
-  for (const file of files) named.set(baseName(file.name), named.has(baseName(file.name)) ? undefined : file);
-  for (const file of files) if (file.name !== baseName(file.name)) named.set(file.name, file);
-  return ({ filename }) => named.get(filename ?? "") ?? named.get(baseName(filename));
+async function callersIndex(source: SeekableSource, files: CatalogFile[]): Promise<GivenIndex> {
+  const sorted = await openSortedFile(toRandomAccess(source));
+  let size = 0;
+  for (const file of files) if (size <= QUICK_TO_INDEX) size += await file.source.size();
+  const fileOf = files.length === 1 && !files[0].name ? () => files[0] : fileFinder(files);
+  return { ...unreadIndex(sorted), files: new Set(files), fileOf, isTrusted: size > QUICK_TO_INDEX };
+}
+
+function unreadIndex(sorted: SortedLines) {
+  return { sorted, isUnread: true, lines: () => asCdxj(sorted.from(""), sorted.legend) };
+}
+
+async function indexesInWacz(wacz: Wacz): Promise<GivenIndex[]> {
+  const { archives } = wacz;
+  const shared = { files: new Set(archives), fileOf: archives.length === 1 ? () => archives[0] : fileFinder(archives) };
+  try {
+    const isComplete = await hasOwnIndex(wacz);
+    return (await indexesOf(wacz)).map((sorted) => ({ ...unreadIndex(sorted), ...shared, isComplete }));
+  } catch (error) {
+    if (isSourceFailure(error)) throw error;
+    return [];
+  }
 }
 
 /** Opens files and WACZs. `findIndexes` looks for indexes of the files that bring none. */
 export async function openFiles(
   given: CatalogFile[],
   options: OpenArchiveOptions,
-  findIndexes?: (files: CatalogFile[]) => Promise<FoundIndexes>,
+  findIndexes?: (files: CatalogFile[]) => Promise<GivenIndex[]>,
 ): Promise<Archive> {
   const files: CatalogFile[] = [];
   const loose: CatalogFile[] = [];
-  const packed: { inner: CatalogFile[]; indexes: () => ReturnType<typeof indexesOf> }[] = [];
+  const packages: Wacz[] = [];
   for (const file of given) {
-    const wacz = (await isWacz(file.source)) && (await openWacz(file.source));
-    if (wacz) packed.push({ inner: wacz.archives, indexes: () => indexesOf(wacz) });
+    // Among thousands of files, those with the name of a WARC are not opened just to make sure.
+    const mayBeWacz = given.length === 1 || !/\.w?arc(\.gz|\.zstd?)?$/i.test(file.name);
+    const wacz = mayBeWacz && (await isWacz(file.source)) && (await openWacz(file.source));
+    if (wacz) packages.push(wacz);
     else loose.push(file);
     files.push(...(wacz ? wacz.archives : [file]));
   }
 
-  async function allIndexes(): Promise<FoundIndexes> {
-    const found: FoundIndexes = (!options.index && (await findIndexes?.(loose))) || { indexes: [], covered: new Map() };
-    const trust = (covered: CatalogFile[], indexes: UsableIndex[]) => {
-      found.indexes.push(...indexes);
-      if (indexes.length) for (const file of covered) found.covered.set(file, Number.POSITIVE_INFINITY);
-    };
-    const finder = (among: CatalogFile[]) => (among.length === 1 ? () => among[0] : fileFinder(among));
-    if (options.index) {
-      const fileOf = fileFinder(loose);
-      const isNameless = loose.length === 1 && !loose[0].name;
-      trust(loose, [
-        { lines: await openSortedFile(toRandomAccess(options.index)), fileOf: isNameless ? finder(loose) : fileOf },
-      ]);
-    }
-    for (const { inner, indexes } of packed)
-      trust(
-        inner,
-        (await indexes()).map((lines) => ({ lines, fileOf: finder(inner) })),
-      );
-    return found;
+  async function allIndexes(): Promise<GivenIndex[]> {
+    const indexes = options.index ? [await callersIndex(options.index, loose)] : ((await findIndexes?.(loose)) ?? []);
+    for (const wacz of packages) indexes.push(...(await indexesInWacz(wacz)));
+    return indexes;
   }
   return new Archive(new Catalog(files, allIndexes, options));
 }
 
 function nameOf(source: SeekableSource): string {
-  return source instanceof URL ? unescape(baseName(source.pathname)) : "name" in source ? `${source.name}` : "";
+  return source instanceof URL
+    ? unescape(source.pathname.replace(/^.*\//, ""))
+    : "name" in source
+      ? `${source.name}`
+      : "";
 }
 
 /**

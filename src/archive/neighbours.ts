@@ -1,7 +1,9 @@
 import { MAGIC_OF } from "../codec/members/magic.ts";
 import type { Compression } from "../codec/members/piece.ts";
 import { readFrom } from "../codec/read.ts";
+import { readRecordAt } from "../codec/read-at.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import { SEPARATOR } from "../codec/warc/separator.ts";
 import { ignore } from "../io/async/iterate.ts";
 import { isSourceFailure } from "../io/errors.ts";
 import type { RandomAccess } from "../io/sources/source.ts";
@@ -62,4 +64,15 @@ export async function recordsFrom(source: RandomAccess, start: number, span: num
     if (!(Number(record.offset) + Number(record.length) < start + span)) break;
   }
   return records;
+}
+
+/** The record that starts right after the one that ends at `end`, if one does. Nothing beyond it is read. */
+export async function recordAfter(
+  source: RandomAccess,
+  end: number,
+  compression: Compression,
+): Promise<WarcRecord | undefined> {
+  const offset = compression === "none" ? end + SEPARATOR.length : end;
+  if (offset >= (await source.size())) return undefined;
+  return readRecordAt(source, offset).catch((error) => (isSourceFailure(error) ? Promise.reject(error) : undefined));
 }

@@ -4,7 +4,6 @@ import type { CaptureFacts, Marks } from "../captures/originals.ts";
 import { factsOf, findOriginals, withOriginal } from "../captures/originals.ts";
 import { joinedSegments } from "../captures/segments.ts";
 import { sentUrl } from "../captures/urls/sent-url.ts";
-import { keyOf } from "../captures/urls/surt.ts";
 import { readRecordAt } from "../codec/read-at.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { toTimestamp } from "../codec/warc/dates.ts";
@@ -12,31 +11,37 @@ import { canonicalDigest } from "../codec/warc/digest.ts";
 import type { RecordHeader } from "../codec/warc/stored.ts";
 import { quote, WarcError } from "../io/errors.ts";
 import { lazy } from "../platform/lazy.ts";
-import type { Catalog, CatalogFile, Located } from "./catalog.ts";
+import type { Catalog, Located } from "./catalog.ts";
+import type { CatalogFile } from "./file-index.ts";
+import type { Matcher } from "./match.ts";
 import type { Requests } from "./requests.ts";
 
 /** A candidate for a revisit's original. */
-interface Candidate extends CaptureFacts {
+interface PossibleOriginal extends CaptureFacts {
   record: WarcRecord;
 }
 
-/** Finds the records that revisits stand for, through an archive's indexes. Use it inside `catalog.search`. */
+/** Finds the records that revisits stand for, through an archive's indexes. */
 export class Originals {
   readonly #catalog: Catalog;
   readonly #requests: Requests;
+  readonly #matcher: Matcher;
   #digests?: { revision: number; list: () => Promise<Map<string | undefined, Located[]>> };
 
-  constructor(catalog: Catalog, requests: Requests) {
+  constructor(catalog: Catalog, requests: Requests, matcher: Matcher) {
+    this.#matcher = matcher;
     this.#catalog = catalog;
     this.#requests = requests;
   }
 
   /** Every record that a revisit depends on, ending with the one that holds its payload. */
   async chain(revisit: WarcRecord): Promise<WarcRecord[]> {
-    const chain = await findOriginals(await factsOf(revisit), (wanted: Marks, refersTo: Marks) =>
-      this.#candidates(wanted, refersTo),
-    );
-    if (chain.length) return chain.map(({ record }) => record);
+    const facts = await factsOf(revisit);
+    const chain = await this.#catalog.search(async () => {
+      const found = await findOriginals(facts, (wanted: Marks, refersTo: Marks) => this.#candidates(wanted, refersTo));
+      return found.length ? found : undefined;
+    });
+    if (chain) return chain.map(({ record }) => record);
     const reason = `the original of the revisit ${revisit.id} of ${quote(revisit.url ?? "")} is not in the archive`;
     throw new WarcError("missing-original", reason, { offset: revisit.offset });
   }
@@ -48,34 +53,32 @@ export class Originals {
   }
 
   /** Indexes hold no IDs, so a record is first looked for at the URL and by the digest that come with its ID. */
-  async *#candidates(wanted: Marks, refersTo: Marks): AsyncGenerator<Candidate> {
+  async *#candidates(wanted: Marks, refersTo: Marks): AsyncGenerator<PossibleOriginal> {
     const { id, url, digest } = wanted;
     const atUrl =
       url === undefined && id === undefined ? [] : await this.#entriesAt(id === undefined ? wanted : refersTo, digest);
     // Only a search by URL alone cares for the method.
     const needsRequest = id === undefined && digest === undefined && wanted.time === undefined;
     yield* this.#load(atUrl, needsRequest);
-    // The answer to a POST is filed under another key than its URL's.
-    if (digest !== undefined && (id !== undefined || !atUrl.length))
-      yield* this.#load((await this.#byDigest()).get(digest) ?? []);
+    if (digest !== undefined && url === undefined) yield* this.#load((await this.#byDigest()).get(digest) ?? []);
     const place = id !== undefined && digest === undefined && (await this.#byId()).get(id);
     if (place) yield this.#candidate(await readRecordAt(place.file.source, place.offset));
   }
 
   async #entriesAt({ url = "", time }: Marks, digest: string | undefined): Promise<Located[]> {
-    const found: Located[] = [];
-    // With a date, the search is narrow however often the URL was captured.
-    for await (const located of this.#catalog.find(
-      `${keyOf(url)} ${time === undefined ? "" : toTimestamp(new Date(time))}`,
-    )) {
-      const { entry } = located;
+    const timestamp = time === undefined ? "" : toTimestamp(new Date(time));
+    const fits = ({ entry }: Located) => {
       const listed = canonicalDigest(entry.digest);
-      if (sentUrl(entry.url) === url && (!digest || !listed || listed === digest)) found.push(located);
-    }
-    return found;
+      return (
+        sentUrl(entry.url) === url && entry.timestamp.startsWith(timestamp) && (!digest || !listed || listed === digest)
+      );
+    };
+    // With a date, the search is narrow however often the URL was captured.
+    const gets = (await this.#catalog.findUrl(url, ` ${timestamp}`)).filter(fits);
+    return [...gets, ...(await this.#matcher.notGets(url)).filter(fits)];
   }
 
-  async *#load(entries: Located[], needsRequest = false): AsyncGenerator<Candidate> {
+  async *#load(entries: Located[], needsRequest = false): AsyncGenerator<PossibleOriginal> {
     for (const located of entries.toSorted(this.#catalog.inFileOrder)) {
       const record = await this.#catalog.load(located);
       if (!isResponse(record)) continue;
@@ -83,7 +86,7 @@ export class Originals {
     }
   }
 
-  async #candidate(record: WarcRecord, request?: WarcRecord): Promise<Candidate> {
+  async #candidate(record: WarcRecord, request?: WarcRecord): Promise<PossibleOriginal> {
     return { ...(await factsOf(record, request)), record };
   }
 
@@ -98,6 +101,7 @@ export class Originals {
     const holders = new Map<string | undefined, Located[]>();
     for await (const { entry } of this.#catalog.find(""))
       if (entry.mime === "warc/revisit" && entry.digest) holders.set(canonicalDigest(entry.digest), []);
+    holders.delete(undefined);
     for await (const located of this.#catalog.find("")) {
       if (located.entry.mime !== "warc/revisit") holders.get(canonicalDigest(located.entry.digest))?.push(located);
     }

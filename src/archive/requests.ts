@@ -1,3 +1,4 @@
+import { isResponse } from "../captures/capture.ts";
 import type { Group } from "../captures/grouper.ts";
 import { GROUPING_WINDOW, Grouper, groupAll, linksOf, windowSizeOf } from "../captures/grouper.ts";
 import { compressionAt } from "../codec/members/magic.ts";
@@ -8,7 +9,7 @@ import { ignore } from "../io/async/iterate.ts";
 import type { RandomAccess } from "../io/sources/source.ts";
 import { KiB, MiB } from "../platform/bytes.ts";
 import { lazy } from "../platform/lazy.ts";
-import { recordsBefore, recordsFrom } from "./neighbours.ts";
+import { recordAfter, recordsBefore, recordsFrom } from "./neighbours.ts";
 import type { ArchiveFile } from "./wacz/read.ts";
 
 /** The stretch that is first looked at on each side of a response. A request most often fits in it. */
@@ -42,7 +43,7 @@ export class Requests {
   readonly #pairs = new WeakMap<ArchiveFile, () => Promise<Map<number | undefined, number | undefined>>>();
 
   async of(response: WarcRecord, file: ArchiveFile): Promise<WarcRecord | undefined> {
-    if (response.stored.isArc || response.offset === undefined) return undefined;
+    if (!isResponse(response) || response.stored.isArc || response.offset === undefined) return undefined;
     const near = this.#pairs.has(file) || response.length === undefined ? undefined : await this.#near(response, file);
     if (near) return near.request?.record;
     const pairs = this.#pairs.get(file) ?? lazy(() => pairsIn(file.source));
@@ -61,6 +62,10 @@ export class Requests {
     const needs = { before: Number(response.offset) > 0, after: true };
     const groupOf = () =>
       groupAll([...before, response, ...after]).find((one) => one.response?.record === response) as Group;
+    async function readAfter(span: number): Promise<WarcRecord[]> {
+      const next = after.length ? undefined : await recordAfter(source, endOf(response), compression);
+      return next?.length ? [next] : recordsFrom(source, endOf(after.at(-1) ?? response), span);
+    }
     // A response that names its request most often follows it, and one that names none comes first.
     const sides = linksOf(response).length ? (["before", "after"] as const) : (["after", "before"] as const);
 
@@ -70,7 +75,7 @@ export class Requests {
       for (const side of sides.filter((one) => needs[one])) {
         const found =
           side === "after"
-            ? await recordsFrom(source, endOf(after.at(-1) ?? response), span > FIRST_SPAN ? span : 1)
+            ? await readAfter(span)
             : await recordsBefore(
                 source,
                 Number((before[0] ?? response).offset),

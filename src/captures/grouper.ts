@@ -4,6 +4,7 @@ import type { WarcRecord } from "../codec/record/record.ts";
 import type { RecordHeader } from "../codec/warc/stored.ts";
 import { limits, MEMORY_BLOCK } from "../io/limits.ts";
 import { MiB } from "../platform/bytes.ts";
+import { addTo } from "../platform/maps.ts";
 import type { Capture } from "./capture.ts";
 import { isResponse, toCapture } from "./capture.ts";
 
@@ -176,7 +177,7 @@ export class Grouper {
     for (const link of entry.links) {
       const linked = this.#byId.get(link);
       if (linked && (linked.group === entry.group || merge(linked.group, entry.group))) continue;
-      if (!this.#waitingFor.get(link)?.push(entry)) this.#waitingFor.set(link, [entry]);
+      addTo(this.#waitingFor, link, entry);
     }
     if (!entry.id) return;
     this.#byId.set(entry.id, entry);

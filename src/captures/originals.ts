@@ -5,6 +5,7 @@ import { parseDate } from "../codec/warc/dates.ts";
 import { withoutBrackets } from "../codec/warc/stored.ts";
 import { computedDigest, isResponse, methodOf, payloadDigestOf } from "./capture.ts";
 import { bracketed } from "./grouper.ts";
+import { RUN_FIELD } from "./run-stamp.ts";
 import { sentUrl } from "./urls/sent-url.ts";
 
 /** The marks by which a record can be found. `Key` is text, or a hash of it where memory is short. */
@@ -173,6 +174,8 @@ const OWN_FIELDS = [
   "WARC-IP-Address",
   "WARC-Concurrent-To",
   "WARC-Warcinfo-ID",
+  "WARC-Protocol",
+  RUN_FIELD,
 ];
 
 /** A revisit as the response that it stands for. */

@@ -5,3 +5,6 @@ const CREDENTIAL =
 export function isCredential(name: string): boolean {
   return CREDENTIAL.test(name);
 }
+
+/** What stands in the place of a secret. */
+export const REDACTED = "REDACTED";

@@ -4,7 +4,7 @@ import { untilFailure } from "../io/async/iterate.ts";
 import type { Stage } from "../stages/stage.ts";
 import { stage } from "../stages/stage.ts";
 import type { Capture } from "./capture.ts";
-import { isResponse } from "./capture.ts";
+import { toCapture } from "./capture.ts";
 import type { Group, WindowEntry } from "./grouper.ts";
 import { Grouper } from "./grouper.ts";
 
@@ -75,8 +75,8 @@ export function recordsToCaptures(): Stage<WarcRecord, Capture> {
 }
 
 /**
- * A stage from captures to their records. To edit one, give it another `response` or `request`: that takes the place
- * of the one in `records`.
+ * A stage from captures to their records. To edit one, give it another `response` or `request`, which takes the place
+ * of the one in `records`; undefined removes it.
  *
  * ```ts
  * await captures.pipeThrough(capturesToRecords()).pipeTo(writer.writable);
@@ -84,11 +84,15 @@ export function recordsToCaptures(): Stage<WarcRecord, Capture> {
  */
 export function capturesToRecords(): Stage<Pick<Capture, "records"> & Partial<Capture>, WarcRecord> {
   return stage(async function* (captures) {
-    for await (const { records, request, response } of captures) {
-      const replacement = (given?: WarcRecord) => (given && !records.includes(given) ? given : undefined);
-      const [newRequest, newResponse] = [replacement(request), replacement(response)];
-      for (const record of records)
-        yield (record.type === "request" ? newRequest : isResponse(record) ? newResponse : undefined) ?? record;
+    for await (const capture of captures) {
+      const stored = toCapture(capture.records);
+      const { request, response } = { ...stored, ...capture };
+      if (request && !stored.request) yield request;
+      for (const record of stored.records) {
+        const edited = record === stored.request ? request : record === stored.response ? response : record;
+        if (edited) yield edited;
+      }
+      if (response && !stored.response) yield response;
     }
   });
 }

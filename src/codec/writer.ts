@@ -28,6 +28,8 @@ export interface CloseOptions {
 export interface CaptureSink {
   /** The captures that `close` must wait for. */
   readonly captures: Tasks;
+  /** The writer's run, once something has been fetched for it, and how many calls there have been. */
+  run?: { id: string; calls: number };
   /** As `writeAll`, but also for captures that end while the writer is closing. */
   append(records: WarcRecord[]): Promise<unknown>;
   throwIfFailed(): void;

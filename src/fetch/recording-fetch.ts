@@ -1,3 +1,4 @@
+import { formatRunStamp, RUN_FIELD } from "../captures/run-stamp.ts";
 import { withoutFragment } from "../captures/urls/sent-url.ts";
 import { isKnownCoding, listCodings } from "../codec/http/codings.ts";
 import { removeCodings } from "../codec/http/decode.ts";
@@ -14,6 +15,7 @@ import { type CaptureOptions, redactLines, startTimeout, storedUrl } from "./cap
 import { capturingFetch, type Transport, type Upload } from "./capturing-fetch.ts";
 import { LiveBody, type Truncation } from "./live-body.ts";
 import type { Hop } from "./redirects.ts";
+import { requestLines, timedProtocol, watchRequest } from "./sent-request.ts";
 import { fieldsOf, linesOf, uploaded } from "./upload.ts";
 
 /** Options for `recordFromResponse`. */
@@ -103,9 +105,14 @@ export async function recordFromResponse(response: Response, options: ResponseOp
   return responseRecord(response, body, truncated, { ...options, url, date });
 }
 
-async function requestRecord(hop: Hop<Upload>, date: Date, responseId: string, options: CaptureOptions) {
-  const host = hop.headers.has("host") ? [] : [`host: ${new URL(hop.url).host}`];
-  const { lines, field } = redactLines([...host, ...linesOf(hop.headers)], true, options);
+async function requestRecord(
+  hop: Hop<Upload>,
+  sentLines: string[],
+  date: Date,
+  responseId: string,
+  options: CaptureOptions,
+) {
+  const { lines, field } = redactLines(sentLines, true, options);
   const { source, truncated } = await uploaded(hop);
   return createRecordOver(
     {
@@ -120,7 +127,7 @@ async function requestRecord(hop: Hop<Upload>, date: Date, responseId: string, o
   );
 }
 
-function overFetch(send: typeof fetch, options: CaptureOptions): Transport {
+function overFetch(send: typeof fetch, options: RecordingOptions): Transport {
   // A browser gives `redirect: "manual"` an empty response, so there it must do the following itself.
   const showsRedirects = builtin("fs") !== undefined || !("location" in globalThis);
   return async (hop, signal, request, init) => {
@@ -130,15 +137,8 @@ function overFetch(send: typeof fetch, options: CaptureOptions): Transport {
     const upload = body instanceof LiveBody ? { body: toStream(body.follow()), duplex: "half" } : { body };
     const redirect = showsRedirects ? "manual" : request.redirect;
     const carried = showsRedirects ? {} : { cache, credentials, keepalive, mode, referrer, referrerPolicy };
-    const response = await send(hop.url, {
-      ...carried,
-      ...init,
-      method,
-      headers,
-      ...upload,
-      redirect,
-      signal,
-    } as RequestInit);
+    const settings = { ...carried, ...init, method, headers, ...upload, redirect, signal } as RequestInit;
+    const [response, sent] = await watchRequest(hop, () => send(hop.url, settings));
 
     const { status, statusText } = response;
     const url = response.redirected ? response.url : hop.url;
@@ -160,18 +160,59 @@ function overFetch(send: typeof fetch, options: CaptureOptions): Transport {
     }
     // Of a redirect that it cannot see, the library knows only that a POST most likely became a GET.
     const last =
-      response.redirected && method === "POST" ? { ...hop, url, method: "GET", body: undefined } : { ...hop, url };
+      response.redirected && method === "POST" && url !== hop.url
+        ? { ...hop, url, method: "GET", body: undefined }
+        : { ...hop, url };
     return {
       ...facts,
       body: response.body ? iterateStream(response.body) : undefined,
-      async records(stored, truncated) {
-        const id = newRecordId();
-        const sent = await requestRecord(last, date, id, options);
-        const links = { "WARC-Record-ID": id, "WARC-Concurrent-To": sent.id };
-        return [sent, await responseRecord(response, stored, truncated, { ...options, url, date, method }, links)];
+      async records(stored, truncated, stamp) {
+        /** The request of a hop, and the fields of its response. */
+        async function requestAndFields(one: Hop<Upload>, hopNumber: number) {
+          const id = newRecordId();
+          const record = await requestRecord(one, requestLines(one, sent, !options.fetch), date, id, options);
+          const run = formatRunStamp({ ...stamp, hop: hopNumber });
+          return [record, { "WARC-Record-ID": id, "WARC-Concurrent-To": record.id, [RUN_FIELD]: run }] as const;
+        }
+        const hidden = response.redirected && url !== hop.url ? await requestAndFields(hop, stamp.hop) : undefined;
+        const [asked, fields] = await requestAndFields(last, stamp.hop + Number(hidden !== undefined));
+        const protocols = { "WARC-Protocol": sent.protocols.length ? sent.protocols : timedProtocol(hop.url) };
+        return [
+          ...(hidden ? [hidden[0], hiddenRedirect(hop, last, date, hidden[1], options)] : []),
+          asked,
+          await responseRecord(
+            response,
+            stored,
+            truncated,
+            { ...options, url, date, method },
+            { ...fields, ...protocols },
+          ),
+        ];
       },
     };
   };
+}
+
+/** A browser shows only where its redirects ended. This stands for them, so that the URL that was asked for replays. */
+function hiddenRedirect(
+  from: Hop<Upload>,
+  to: Hop<Upload>,
+  date: Date,
+  fields: object,
+  options: CaptureOptions,
+): WarcRecord {
+  return createRecord({
+    type: "response",
+    url: storedUrl(from.url, options),
+    date,
+    digest: options.digest,
+    headers: { ...fields, "WARC-Inferred": "redirect" },
+    http: {
+      status: 302,
+      statusText: "Redirect Hidden By The Client",
+      headers: { Location: storedUrl(to.url, options) },
+    },
+  });
 }
 
 /**

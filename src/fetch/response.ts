@@ -31,15 +31,3 @@ export function toResponse(
   const status = facts.status >= 200 && facts.status <= 599 ? facts.status : 200;
   return withFacts(new Response(body ? toStream(body, { onEnd }) : null, { status, headers: facts.headers }), facts);
 }
-
-/** `Headers` from lines with a character for each byte. Lines that `Headers` cannot hold are left out. */
-export function toHeaders(lines: Iterable<string>): Headers {
-  const headers = new Headers();
-  for (const line of lines) {
-    const colon = line.indexOf(":");
-    try {
-      headers.append(line.slice(0, colon).trim(), line.slice(colon + 1).replace(/\s*[\r\n]\s*/g, " "));
-    } catch {}
-  }
-  return headers;
-}

@@ -100,8 +100,8 @@ export function messageOf(error: unknown): string {
 }
 
 /** Text from an archive or a user, made short and safe to put in a message. */
-export function quote(text: string): string {
-  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text).replace(
+export function quote(text: string, limit = 80): string {
+  return JSON.stringify(text.length > limit ? `${text.slice(0, limit)}…` : text).replace(
     /[\x7f-\x9f]/g,
     (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
   );

@@ -3,6 +3,7 @@
  * @module warc-streams/node
  */
 
+export type { FetchMissingOptions } from "../fetch/replay/fetch-missing.ts";
 export {
   type ArchiveOptions,
   type ArchivePlace,

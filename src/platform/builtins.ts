@@ -2,6 +2,7 @@
 interface Builtins {
   buffer: typeof import("node:buffer");
   crypto: typeof import("node:crypto");
+  diagnostics_channel: typeof import("node:diagnostics_channel");
   fs: typeof import("node:fs");
   os: typeof import("node:os");
   zlib: typeof import("node:zlib");

@@ -1,4 +1,6 @@
 import { writeFile } from "node:fs/promises";
+import { createRecord } from "../../src/index.ts";
+import { createArchive } from "../../src/node/index.ts";
 import { cached, placesIn } from "./inputs.ts";
 import {
   atLeast,
@@ -8,6 +10,7 @@ import {
   job,
   NODE,
   race,
+  row,
   runOnce,
   sameWork,
   timesFaster,
@@ -56,4 +59,46 @@ export async function index(path: string) {
   ]);
   atMost("A lookup in an index of 10 million lines", each, "ms", 1);
   atMost("Peak memory of those lookups", peak, "MiB", 100);
+}
+
+const CAPTURES_IN_A_FILE = 20;
+
+/** A directory as hourly rotation leaves it. Every fourth page repeats an earlier one, and is a revisit. */
+function rotated(files: number) {
+  return cached(`${files}-files`, async (directory) => {
+    const archive = await createArchive(directory, { dedupe: true, maxSize: 1 });
+    for (let file = 0; file < files; file++) {
+      const records = Array.from({ length: CAPTURES_IN_A_FILE }, (_, at) => {
+        const number = at * files + file;
+        const url = `http://example.com/${number}`;
+        const request = createRecord({ type: "request", url, http: {} });
+        const body = `page ${number % 4 === 3 ? number - 3 : number} ${"text ".repeat(400)}`;
+        return [
+          request,
+          createRecord({ type: "response", url, http: {}, body, headers: { "WARC-Concurrent-To": request.id } }),
+        ];
+      });
+      await archive.writeAll(records.flat());
+    }
+    await archive.close();
+  });
+}
+
+export async function files() {
+  const run = async (count, ...more) => [
+    ...NODE,
+    job("many-files"),
+    await rotated(count),
+    `${count * CAPTURES_IN_A_FILE}`,
+    ...more,
+  ];
+  const [{ first, each, miss }, few, many] = await race([
+    await run(5000),
+    await run(500, "all"),
+    await run(5000, "all"),
+  ]);
+  atMost("5,000 files of 20 captures: from the start of the process to the first answer", first, "s", 2);
+  atMost("Each later answer", each, "ms", 1);
+  row("The first miss, which checks every index", `${figure(miss)} s`);
+  atMost("Time to read every capture, against 500 files", many.seconds / few.seconds, "times", 11);
 }

@@ -15,7 +15,7 @@ export async function cached(name: string, make: (path: string) => Promise<unkno
   const path = `${CACHE}/${name}`;
   if (!existsSync(path)) {
     console.error(`building ${name}`);
-    rmSync(`${path}.part`, { force: true });
+    rmSync(`${path}.part`, { force: true, recursive: true });
     await make(`${path}.part`);
     renameSync(`${path}.part`, path);
   }

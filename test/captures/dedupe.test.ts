@@ -50,4 +50,15 @@ test("a store learns originals only when they are committed, and a record is no 
   assert.equal(await typesAfter([original, page("same")], dedupeRecords({ store })), ["response", "revisit"]);
 });
 
+test("a payload under another digest algorithm stays an original, for the revisits that name it so", async () => {
+  const records = ["sha1", "sha256", "sha256", "sha1"].map((digest) =>
+    createRecord({ type: "response", url: "http://a.com/", http: {}, body: "same", digest }),
+  );
+  const output = await collect(streamOf(records).pipeThrough(dedupeRecords()));
+  assert.equal(
+    output.map(({ headers }) => headers.get("warc-refers-to")),
+    [undefined, undefined, records[1].id, records[0].id],
+  );
+});
+
 test.run();

@@ -64,6 +64,8 @@ forEachShuffle(
       const archive = await openArchive(file, { index });
       const entries = await collect(archive.lookup("example.com", { match: "host" }));
       const byEntry = await Promise.all(entries.map((entry) => archive.read(entry)));
+      for (const note of byEntry.filter(({ type }) => type === "metadata"))
+        assert.is(await archive.requestOf(note), undefined);
       for (const responses of [await collect(archive), byEntry.filter(({ type }) => type !== "metadata")]) {
         const pairs = await Promise.all(
           responses.map(async (one) => [one, await archive.requestOf(one)].map(nameOfRecord)),
@@ -204,6 +206,20 @@ test("captures come before the error that follows them, and an edited one is wri
   ))
     bodies.push(await one.body.text());
   assert.equal(bodies, ["", "new", "", "new"]);
+
+  const [{ request, response }] = await capturesOf(layout("q1 r1"));
+  const edits = [
+    { records: [request, response], request: undefined },
+    { records: [request], response },
+    { records: [response], request },
+  ];
+  assert.equal((await collect(streamOf(edits).pipeThrough(capturesToRecords()))).map(nameOfRecord), [
+    "r1",
+    "q1",
+    "r1",
+    "q1",
+    "r1",
+  ]);
 
   const sizes = [];
   const sink = new WritableStream({ write: ({ records }) => void sizes.push(records.length) });

@@ -37,6 +37,12 @@ test("text() gives what a browser shows", async () => {
     ["text/html", '<meta name="x" content="charset=gbk">', utf8("中")],
     ["text/xml", '<?xml version="1.0"?><![CDATA[<x><meta charset=gbk>]]>', utf8("中")],
     ["text/plain", "<meta charset=gbk>", utf8("中")],
+    ["application/xhtml+xml", "<meta charset=gbk>", utf8("中")],
+    ["text/html", `${padding}<textarea><meta charset=gbk></textarea>`, utf8("中")],
+    ["text/html", '<script>write("<meta charset=koi8-r>")</script><meta charset=gbk>', GBK],
+    ["text/html", '<?xml version="1.0" encoding="GBK"?>', GBK],
+    ["", "<meta charset=gbk>", GBK],
+    ["text/html\r\nContent-Type: text/html; charset=gbk", "", GBK],
   ];
   for (const [type, markup, body] of declared)
     assert.is(await textOf(type, bytes(markup, body)), `${markup}中`, markup.slice(-60));

@@ -292,6 +292,7 @@ test("a field that would break the standard is put right, or refused", async () 
     { type: "warcinfo" },
     { url: "example.com" },
     { url: "" },
+    { url: "http://[::1" },
     { id: "42" },
     { id: "urn:a b" },
     { date: "2023-02-30T00:00:00Z" },
@@ -309,6 +310,13 @@ test("a field that would break the standard is put right, or refused", async () 
 
   const corrected = [
     [{ url: "<https://e.test/é a>" }, "WARC-Target-URI", "https://e.test/é%20a"],
+    ...[
+      "2024-01-05 10:00:00 UTC",
+      "2024-01-05 11:00:00+01",
+      "Fri, 05 Jan 2024 05:00:00 EST",
+      "2024/01/05 11:00 +0100",
+    ].map((date) => [{ date }, "WARC-Date", "2024-01-05T10:00:00.000Z"]),
+    [{ date: "2024-01-01T24:00:00Z" }, "WARC-Date", "2024-01-02T00:00:00.000Z"],
     [{ id: "urn:x:1" }, "WARC-Record-ID", "<urn:x:1>"],
     [{ date: "2023-02-03T10:00:00" }, "WARC-Date", "2023-02-03T10:00:00.000Z"],
     [{ date: "2023-02-03 10:00+09:00" }, "WARC-Date", "2023-02-03T01:00:00.000Z"],

@@ -126,7 +126,7 @@ test("redirects are followed, and every hop that the runtime shows is stored", a
   });
   assert.equal(
     records.map(({ http }) => http.method ?? http.status),
-    inBrowser ? ["GET", 200] : ["POST", 307, "POST", 302, "GET", 200],
+    inBrowser ? ["POST", 302, "GET", 200] : ["POST", 307, "POST", 302, "GET", 200],
   );
 });
 
@@ -211,6 +211,29 @@ test("a failed write rejects later fetches and close", async () => {
   await (await fetch(`${ORIGIN}/page`)).text();
   assert.is((await fails(writer.close())).message, "full");
   assert.is((await fails(fetch(`${ORIGIN}/page`))).message, "full");
+});
+
+test("a request is stored with the headers that the runtime is known to add, and a response with its protocol", async () => {
+  let received;
+  const { records } = await recorded(async (fetch) => {
+    const answers = await Promise.all(["a", "b"].map((name) => fetch("/echo", { headers: { "x-name": name } })));
+    received = await Promise.all(answers.map(async (answer) => (await answer.json()).headers));
+  });
+  const isNode = globalThis.process?.getBuiltinModule && !("Deno" in globalThis);
+  for (const request of records.filter(({ type }) => type === "request")) {
+    const stored = new Headers(request.http.headers);
+    const sent = received.find((headers) => headers["x-name"] === stored.get("x-name"));
+    for (const [name, value] of stored) assert.is(value, sent[name], name);
+    if (isNode)
+      assert.equal(
+        [...stored.keys()],
+        Object.keys(sent)
+          .filter((name) => name !== "connection")
+          .sort(),
+      );
+    else if (inBrowser || "Deno" in globalThis) assert.ok(stored.has("user-agent"));
+  }
+  if (isNode) assert.is(records.at(-1).headers.get("warc-protocol"), "http/1.1");
 });
 
 test.run();

@@ -6,7 +6,20 @@ import * as assert from "uvu/assert";
 import { replayFetch, verifyRecord } from "warc-streams";
 import { createArchive, openArchive } from "warc-streams/node";
 import { encodeZstdFrame } from "../../src/platform/zstd.ts";
-import { bytes, fails, gzip, MiB, noise, ORIGIN, PAGE, sameBytes, sleep, streamOf, text } from "../support/archives.ts";
+import {
+  bytes,
+  collect,
+  fails,
+  gzip,
+  MiB,
+  noise,
+  ORIGIN,
+  PAGE,
+  sameBytes,
+  sleep,
+  streamOf,
+  text,
+} from "../support/archives.ts";
 import { directoryWith, recordsIn, warcStreams } from "../support/command.ts";
 import { certificate, closedOrigin, hasTinyproxy, ok, startRawServer, startTinyproxy } from "../support/raw-server.ts";
 
@@ -147,8 +160,8 @@ test("encoded keeps the head and the coding, drops the chunks, and notes what do
     [REPLIES["/gzip"], ODD["/odd"], ok(PAGE)].map((reply) => text(reply)),
   );
   assert.equal(await blocksOf(records.filter(({ type }) => type === "metadata")), [
-    "X-Trailer: 1\r\n",
-    "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n",
+    "trailer: X-Trailer: 1\r\n",
+    "interim: HTTP/1.1 103 Early Hints\r\ninterim: Link: </a>\r\n",
   ]);
 });
 
@@ -280,6 +293,24 @@ test("a whole answer whose compression was never finished gives its text, live a
     assert.equal(await textsFrom(replayFetch(await openArchive(directory))), [PAGE, PAGE]);
   }
   server.close();
+});
+
+test("a capture with a 103 or trailers has one index line, so that viewers find its page", async () => {
+  const server = await startRawServer(() => bytes("HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n", ok(PAGE)));
+  const directory = directoryWith();
+  const archive = await createArchive(directory, { proxy: false });
+  await archive.fetch(server.origin);
+  await archive.close();
+  server.close();
+  const [, answer, note] = await recordsIn(directory);
+  assert.equal(
+    [note.headers.get("content-type"), answer.headers.getAll("warc-protocol")],
+    ["application/warc-fields", ["http/1.1"]],
+  );
+  assert.equal(
+    (await collect((await openArchive(directory)).lookup(server.origin))).map(({ status }) => status),
+    [200],
+  );
 });
 
 test.run();

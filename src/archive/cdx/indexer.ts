@@ -21,10 +21,19 @@ export interface IndexOptions {
   format?: "cdxj" | "cdx11";
 }
 
+/** The key that this library gives an entry. */
+export function keyOfEntry({
+  url,
+  method,
+  requestBody = "",
+}: Pick<IndexEntry, "url" | "method" | "requestBody">): string {
+  return keyOf(method && method !== "GET" ? postUrl(url, method, requestBody) : url);
+}
+
 export function isIndexed(record: RecordHeader): boolean {
   const { type } = record;
   if (type === "response" || type === "revisit") return record.headers.has("warc-target-uri");
-  const isFields = () => record.headers.get("content-type") === "application/warc-fields";
+  const isFields = () => /^application\/warc-fields/i.test(record.headers.get("content-type") ?? "");
   return (type === "resource" || type === "metadata") && record.headers.has("warc-target-uri") && !isFields();
 }
 
@@ -62,7 +71,7 @@ export async function entryFor(
   if (!request || method === "GET") return entry;
   const { bytes } = await sentBody(request).start(POST_BODY_LIMIT);
   const requestBody = postQuery(method, request.http?.headers.get("content-type"), bytes);
-  return { ...entry, key: keyOf(postUrl(url, method, requestBody)), requestBody, method };
+  return { ...entry, key: keyOfEntry({ url, method, requestBody }), requestBody, method };
 }
 
 /** The entries for some records, in their order. */

@@ -26,9 +26,13 @@ export interface Index {
   lookup(url: string | URL, options?: LookupOptions): AsyncGenerator<IndexEntry>;
 }
 
+/** "localhost:8080" would read as a scheme. */
+export function withScheme(url: string): string {
+  return /^[\w.-]+(:\d+)?([/?]|$)/.test(url) ? `http://${url}` : url;
+}
+
 function prefixesFor(url: string, match: LookupOptions["match"]): string[] {
-  // "localhost:8080" would read as a scheme.
-  const key = keyOf(/^[\w.-]+:\d+(\/|$)/.test(url) ? `http://${url}` : url);
+  const key = keyOf(withScheme(url));
   const [host] = key.split(")", 1);
   if (match === "exact") return [`${key} `];
   if (match === "host") return [`${host})`];

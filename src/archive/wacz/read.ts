@@ -1,6 +1,6 @@
 import { formatDigest, parseDigest } from "../../codec/warc/digest.ts";
 import { spoolBytes } from "../../io/bodies/spool.ts";
-import { messageOf, quote } from "../../io/errors.ts";
+import { isSourceFailure, messageOf, quote } from "../../io/errors.ts";
 import { lineBatches } from "../../io/sources/lines.ts";
 import { type RandomAccess, readRange, type SeekableSource, toRandomAccess } from "../../io/sources/source.ts";
 import { startsWith } from "../../platform/bytes.ts";
@@ -143,4 +143,14 @@ export async function indexesOf({ entries }: Wacz): Promise<SortedLines[]> {
     );
   }
   return indexes;
+}
+
+/** Whether this library made the WACZ, and its index still has the size that it was made with. */
+export async function hasOwnIndex(wacz: Wacz): Promise<boolean> {
+  const { software, resources } = Object(
+    await wacz.manifest().catch((error) => (isSourceFailure(error) ? Promise.reject(error) : {})),
+  );
+  if (!`${software}`.startsWith("warc-streams/") || !Array.isArray(resources)) return false;
+  const sizes = new Map(resources.map((listed) => [listed?.path, listed?.bytes]));
+  return wacz.entries.every(({ path, size }) => !/^(indexes|archive)\//.test(path) || sizes.get(path) === size);
 }

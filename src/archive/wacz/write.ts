@@ -117,7 +117,8 @@ async function* resources(inputs: Iterable<WaczInput>, options: WaczOptions): As
       const isPage =
         http?.status === 200 && /^\s*(text\/html|application\/xhtml)/i.test(http.headers.get("content-type") ?? "");
       if (isPage && !options.pages) await addPage({ url, ts: date.toJSON(), title: await titleOf(record) });
-      yield record;
+      // ReplayWeb.page would show a note about a capture in the place of its page.
+      if (record.type !== "metadata" || !record.headers.has("warc-concurrent-to")) yield record;
     }
   }
   async function* lines() {

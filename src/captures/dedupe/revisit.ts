@@ -1,13 +1,13 @@
 import type { HttpHead } from "../../codec/http/head.ts";
 import { assemble } from "../../codec/record/assemble.ts";
 import { WarcRecord } from "../../codec/record/record.ts";
-import { toHex } from "../../codec/warc/digest.ts";
+import { canonicalDigest, toHex } from "../../codec/warc/digest.ts";
 import { FieldList } from "../../codec/warc/field-list.ts";
 import { IDENTICAL_PAYLOAD, markPayloadLeftOut, NOT_MODIFIED } from "../../codec/warc/required.ts";
 import { MemoryStore } from "../../io/bodies/store.ts";
 import { NO_BYTES, utf8 } from "../../platform/bytes.ts";
 import { createHash } from "../../platform/hash.ts";
-import { computedDigest } from "../capture.ts";
+import { computedDigest, payloadDigestOf } from "../capture.ts";
 
 /** What a revisit needs to know of the record that it refers to. It is plain JSON. */
 export interface Original {
@@ -121,9 +121,15 @@ export async function deduplicate(
       keys: [],
     };
   }
-  const key = await payloadKey(record);
+  let key = await payloadKey(record);
   if (!key) return { record, keys: [] };
-  const original = await find(key);
+  let original = await find(key);
+  // Other revisits may know this record only by its digest, so its original must have the same.
+  const digest = original && (payloadDigestOf(record) ?? (await computedDigest(record)));
+  if (original && canonicalDigest(original.digest) !== digest) {
+    key += ` ${digest}`;
+    original = await find(key);
+  }
   const result = original && original.id !== record.id ? toRevisit(record, original, IDENTICAL_PAYLOAD) : record;
   return {
     record: result,

@@ -1,4 +1,5 @@
-import { toByteString } from "../../platform/bytes.ts";
+import { toByteString, utf8 } from "../../platform/bytes.ts";
+import { boundaryOf, jsonFields, multipartFields, nameOfField } from "../form-fields.ts";
 
 /** The most characters of a request's body that go into a key. */
 const QUERY_LIMIT = 4096;
@@ -20,40 +21,21 @@ function encodePairs(pairs: [string, string][]): string {
   return pairs.map((pair) => pair.map((part) => formEncode(part.slice(0, QUERY_LIMIT))).join("=")).join("&");
 }
 
-/** Each scalar under its nearest member's name. It walks the text, since parsed objects reorder numeric names. */
+/** Each scalar under its nearest member's name. */
 function flattenJson(text: string): [string, string][] {
   JSON.parse(text);
-  const bytesOf = (value: string) => toByteString(new TextEncoder().encode(value));
+  const bytesOf = (value: string) => toByteString(utf8(value));
   const pairs: [string, string][] = [];
   const counts = new Map<string, number>();
-  const names = [""];
-  for (const [token, string, colon] of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|[^\s,[\]{}"]+/g)) {
-    const name = names[names.length - 1];
-    if (colon) names[names.length - 1] = JSON.parse(string);
-    else if (token === "[" || token === "{") names.push(name);
-    else if (token === "]" || token === "}") names.pop();
-    else if (name) {
-      const count = (counts.get(name) ?? 0) + 1;
-      counts.set(name, count);
-      const value = /^-?\d+$/.test(token) ? token : `${JSON.parse(token)}`;
-      if (pairs.push([bytesOf(count > 1 ? `${name}.${count}_` : name), bytesOf(value)]) > QUERY_LIMIT) break;
-    }
+  for (const field of jsonFields(text) ?? []) {
+    const name = nameOfField(field);
+    if (!name || /^[[{]/.test(field.value)) continue;
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    const value = /^-?\d+$/.test(field.value) ? field.value : `${JSON.parse(field.value)}`;
+    if (pairs.push([bytesOf(count > 1 ? `${name}.${count}_` : name), bytesOf(value)]) > QUERY_LIMIT) break;
   }
   return pairs;
-}
-
-export function boundaryOf(contentType: string): string | undefined {
-  return /^multipart\/.*boundary="?([^";]+)/i.exec(contentType)?.[1];
-}
-
-function multipartFields(body: Uint8Array, boundary: string): [string, string][] {
-  return toByteString(body)
-    .split(`--${boundary}`)
-    .flatMap((part) => {
-      const headEnd = part.indexOf("\r\n\r\n");
-      const name = /[; ]name="?([^";\r]*)/i.exec(part.slice(0, Math.max(headEnd, 0)))?.[1];
-      return name === undefined ? [] : [[name, part.slice(headEnd + 4, -2)] as [string, string]];
-    });
 }
 
 function queryOf(contentType: string, body: Uint8Array): string {
@@ -63,7 +45,8 @@ function queryOf(contentType: string, body: Uint8Array): string {
     if (type.startsWith("application/x-www-form-urlencoded")) {
       return new URLSearchParams(`=${strictUtf8.decode(body).replaceAll("&", "%26")}`).get("") as string;
     }
-    if (boundary) return encodePairs(multipartFields(body, boundary));
+    if (boundary)
+      return encodePairs(multipartFields(toByteString(body), boundary).map((one) => [nameOfField(one), one.value]));
     if (type.startsWith("application/json") || type.startsWith("text/plain"))
       return encodePairs(flattenJson(strictUtf8.decode(body)));
   } catch {

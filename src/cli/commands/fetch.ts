@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Archive } from "../../archive/archive.ts";
 import { withoutUserInfo } from "../../captures/urls/sent-url.ts";
+import { toHeaders } from "../../codec/http/head.ts";
 import { followRedirects, type Hop } from "../../fetch/redirects.ts";
-import { toHeaders } from "../../fetch/response.ts";
 import { ignore, iterateStream } from "../../io/async/iterate.ts";
 import { messageOf, plural, WarcError } from "../../io/errors.ts";
 import { basicAuthorization } from "../../io/sources/basic-auth.ts";
@@ -18,6 +18,7 @@ import { formatBytes, say, startProgress } from "../terminal.ts";
 import { parseDuration } from "../units.ts";
 import { gatherUrls } from "../url-list.ts";
 
+/** The statuses that are worth another try. */
 const PASSING_FAULTS = [408, 425, 429, 500, 502, 503, 504];
 /** After Ctrl-C, captures in flight get this long before they are truncated. */
 const GRACE = 2000;

@@ -113,3 +113,22 @@ export function messageWarnings({ http, head, payload, fault }: Message): Warnin
   else if (head > 0) warnings.push({ code: "http-head", message: "an empty line comes before the HTTP head" });
   return warnings;
 }
+
+/** Whether a response holds only a part of its resource. A 206 may hold all of it, as for `Range: bytes=0-`. */
+export function isPartialContent(http: (Pick<HttpHead, "status"> & { headers: FieldSource }) | undefined): boolean {
+  if (http?.status !== 206) return false;
+  const [, last, total] = /^bytes[ =]0-(\d+)\/(\d+)$/i.exec(http.headers.get("content-range") ?? "") ?? [];
+  return Number(last) + 1 !== Number(total);
+}
+
+/** `Headers` from lines with a character for each byte. Lines that `Headers` cannot hold are left out. */
+export function toHeaders(lines: Iterable<string>): Headers {
+  const headers = new Headers();
+  for (const line of lines) {
+    const colon = line.indexOf(":");
+    try {
+      headers.append(line.slice(0, colon).trim(), line.slice(colon + 1).replace(/\s*[\r\n]\s*/g, " "));
+    } catch {}
+  }
+  return headers;
+}

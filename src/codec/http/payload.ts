@@ -11,6 +11,7 @@ import { Dechunker, removeChunks } from "./chunks.ts";
 import { isStoredPlain, listCodings, withoutChunked } from "./codings.ts";
 import { STALE_PREFIX } from "./framing.ts";
 import type { Message } from "./head.ts";
+import { isPartialContent } from "./head.ts";
 
 const loadDecoders = lazy(() => import("./decode.ts"));
 
@@ -43,7 +44,7 @@ export class Payload {
     const chunks = transfer.includes("chunked") && this.#sniffChunks(start);
     if (chunks) start = chunks[0]?.length >= 512 ? chunks[0] : concat(chunks.slice(0, 512));
     this.layers = [...content, ...withoutChunked(transfer)];
-    if (http.status === 206) this.fixed = content.length;
+    if (isPartialContent(http)) this.fixed = content.length;
     while (this.layers.length > this.fixed && this.layers.length <= limits.codings) {
       const coding = this.layers[this.layers.length - 1];
       if (!isStoredPlain(coding, start)) break;

@@ -10,6 +10,7 @@ import { utf8 } from "../../platform/bytes.ts";
 import type { DigestAlgorithm } from "../../platform/hash.ts";
 import { listCodings } from "../http/codings.ts";
 import { type BodyFacts, describeBody } from "../http/framing.ts";
+import { isPartialContent } from "../http/head.ts";
 import { type FieldList, type FieldsInit, lineText, TOKEN } from "../warc/field-list.ts";
 import { missingFields } from "../warc/required.ts";
 import type { BodySource } from "./assemble.ts";
@@ -116,7 +117,9 @@ export function givenBody(
   if (encodedBody != null) return { source: bodySource(encodedBody, spool), layers: undefined };
   if (typeof body === "string") declareUtf8(body, headers);
   // A part of a compressed body cannot have been decoded.
-  const layers = http?.status === 206 ? listCodings(headers.getAll("Content-Encoding").join()) : [];
+  const layers = isPartialContent({ status: http?.status, headers })
+    ? listCodings(headers.getAll("Content-Encoding").join())
+    : [];
   return { source: bodySource(known?.decoded() ?? body ?? "", spool), layers };
 }
 

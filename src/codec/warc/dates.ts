@@ -1,11 +1,11 @@
 import { quote, WarcError } from "../../io/errors.ts";
 import type { RecordHeader } from "./stored.ts";
 
-const ISO_8601 = /^(\d{4}(?:-\d\d){1,2})(?:[T ](\d\d:[\d:.]+) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
+const ISO_8601 = /^(\d{4}(?:-\d\d){1,2})(?:[T ](\d\d:[\d:.]+) ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?)?$/i;
 const DIGITS = /^\d{4}((\d\d){0,5}|\d{13})$/;
 /** The end of a date as HTTP, e-mail or `Date.toString` writes it. */
-const NAMED_ZONE = / (GMT|UTC|(?:GMT)?[+-]\d{4})( \(.*\))?$/;
-const WARC_DATE = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;
+const NAMED_ZONE = / (GMT|UTC?|[ECMP][SD]T|(?:GMT)?[+-]\d\d:?\d\d)( \(.*\))?$/;
+const WARC_DATE = /^\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;
 
 /** A time: a `Date`, ISO 8601 text, or the digits `YYYYMMDDhhmmss` as far as they are wanted. Text is in UTC. */
 export type DateInit = Date | string;
@@ -29,11 +29,12 @@ function dayExists(day: string): boolean {
 export function parseDate(text: string): Date {
   if (WARC_DATE.test(text) && dayExists(text.slice(0, 10))) return new Date(text);
   const [, day, time, zone = "Z"] = ISO_8601.exec(text) ?? [];
-  if (day) return new Date(dayExists(day) ? (time ? `${day}T${time}${zone.toUpperCase()}` : day) : Number.NaN);
+  const offset = /^[+-]/.test(zone) ? zone.padEnd(5, "0") : "Z";
+  if (day) return new Date(dayExists(day) ? (time ? `${day}T${time}${offset}` : day) : Number.NaN);
   if (DIGITS.test(text)) return parseTimestamp(text);
-  if (!NAMED_ZONE.test(text) || !/[a-z]{3}.*\d:\d/i.test(text)) return new Date(Number.NaN);
+  if (!NAMED_ZONE.test(text) || !/(^\d{4}\/|[a-z]{3}).*\d:\d/i.test(text)) return new Date(Number.NaN);
   const dayOfMonth = new Date(text.replace(NAMED_ZONE, " GMT")).getUTCDate();
-  return new Date(new RegExp(`(^|[ -])0?${dayOfMonth}[ ,-]`).test(text) ? text : Number.NaN);
+  return new Date(new RegExp(`(^|[ /-])0?${dayOfMonth}[ ,-]`).test(text) ? text : Number.NaN);
 }
 
 export function toDate(given: DateInit): Date {

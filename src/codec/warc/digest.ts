@@ -45,8 +45,9 @@ export function formatDigest(algorithm: string, bytes: Uint8Array): string {
 export function parseDigest(field: string): { algorithm: string; canonical: string | undefined } {
   if (/^sha1:[A-Z2-7]{32}$/.test(field)) return { algorithm: "sha1", canonical: field };
   const colon = field.indexOf(":");
-  // Classic CDX leaves out the label of SHA-1.
-  const algorithm = colon < 0 ? "sha1" : field.slice(0, colon).trim().toLowerCase().replace("-", "");
+  // Classic CDX leaves out the label of SHA-1, and warcio.js that of SHA-256 in hex too.
+  const unlabelled = /^[\da-f]{64}$|^[a-z2-7]{52}=*$/i.test(field) ? "sha256" : "sha1";
+  const algorithm = colon < 0 ? unlabelled : field.slice(0, colon).trim().toLowerCase().replace("-", "");
   const [value] = field
     .slice(colon + 1)
     .trim()

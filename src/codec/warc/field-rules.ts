@@ -67,6 +67,8 @@ function isAllowed({ types }: Rule, type: string): boolean {
   return !types || types.includes(type) || !KNOWN_TYPES.includes(type);
 }
 
+const isBrokenHttpUrl = (value: string) => /^https?:/i.test(value) && !URL.canParse(value);
+
 /** The value in the standard's form, where there is only one thing that it can mean. */
 function standardized(value: string, form: RegExp | undefined): string {
   if (form === ID) return `<${withoutBrackets(value)}>`;
@@ -86,7 +88,7 @@ export function enforceRules(fields: FieldList, names: Iterable<string>): void {
     if (!isAllowed(rule, type)) throw refuse(`is not allowed in a ${type} record`);
     if (given.length > 1 && key !== "warc-concurrent-to") throw refuse("may not be repeated");
     const values = given.map((value) => standardized(value, rule.form));
-    const odd = values.findIndex((value) => rule.form?.test(value) === false);
+    const odd = values.findIndex((value) => rule.form?.test(value) === false || isBrokenHttpUrl(value));
     if (odd >= 0) throw refuse(`takes ${EXAMPLES.get(rule.form)}, not ${quote(given[odd])}`);
     if (values.some((value, index) => value !== given[index])) fields.setBytes(name, values);
   }

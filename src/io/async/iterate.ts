@@ -85,3 +85,9 @@ export function untilFailure<Item>(items: AsyncIterable<Item>): AsyncIterable<It
     },
   };
 }
+
+export async function collectAll<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const all: Item[] = [];
+  for await (const item of items) all.push(item);
+  return all;
+}

@@ -2,16 +2,17 @@ import { WarcError } from "../errors.ts";
 import type { RandomAccess } from "../sources/source.ts";
 import { Body } from "./body.ts";
 import type { Store } from "./store.ts";
+import { charsetOf } from "./text.ts";
 
 /** Stored bytes of a known size. */
 export class Block extends Body {
   readonly #store: Store;
   readonly #start: number;
   readonly #end: number;
-  readonly #headers?: { get(name: string): string | undefined };
+  readonly #headers?: { getAll(name: string): string[] };
 
   /** @internal */
-  constructor(store: Store, start: number, end: number, headers?: { get(name: string): string | undefined }) {
+  constructor(store: Store, start: number, end: number, headers?: { getAll(name: string): string[] }) {
     super();
     this.#store = store;
     this.#start = start;
@@ -53,7 +54,9 @@ export class Block extends Body {
 
   /** @internal */
   override contentType(): string | undefined {
-    return this.#headers?.get("content-type");
+    // Where the field is repeated, browsers take the last charset that is stated.
+    const types = this.#headers?.getAll("content-type");
+    return types?.findLast(charsetOf) ?? types?.at(-1);
   }
 
   /** @internal */

@@ -1,6 +1,6 @@
 // The runtimes' own decoders disagree with browsers on legacy encodings, so sniffing and decoding come from libraries.
 
-import { KiB, toByteString } from "../../platform/bytes.ts";
+import { KiB, toByteString, utf8 } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
 import { quote, WarcError } from "../errors.ts";
 
@@ -17,17 +17,27 @@ const loadCjkEncodings = lazy(() => import("../../platform/encodings-cjk.generat
 const CJK = /^(gb|big5|euc-|iso-2022-jp|shift_jis)/i;
 /** Browsers also obey a `<meta>` that comes after the first kilobyte. */
 const META_SEARCH_LIMIT = 256 * KiB;
-const SNIFF_STEP = 512;
-const BOM_SIZE = 3;
+/** A `<meta>`, or something that a browser does not look into for one. */
+const META_OR_TEXT = /<!--.*?(?:-->|$)|<(script|style|textarea|title|xmp)[\s>].*?(?:<\/\1|$)|(<meta[\s/][^<>]*>)/gis;
 
 export function charsetOf(contentType: string): string | undefined {
   return /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1];
 }
 
-/** How many bytes can hold a declaration. Markup that other types merely quote declares nothing. */
-function declarationLimit(bytes: Uint8Array, contentType: string): number {
-  if (/^[^;]*html/i.test(contentType)) return META_SEARCH_LIMIT;
-  return /^[^;]*xml/i.test(contentType) ? bytes.indexOf(">".charCodeAt(0)) + 1 : BOM_SIZE;
+/** The parts of a body that can declare its charset, for the sniffer. Markup that other types merely quote cannot. */
+function* declarationsIn(bytes: Uint8Array, contentType: string): Generator<Uint8Array> {
+  const type = contentType.split(";", 1)[0].trim().toLowerCase();
+  const isHtml = type === "text/html" || (type === "" && /^\s*</.test(toByteString(bytes.subarray(0, 64))));
+  const hasXmlDeclaration =
+    (isHtml || type.endsWith("xml")) && (bytes[0] === 0 || bytes[1] === 0 || bytes[1] === "?".charCodeAt(0));
+  const opening = hasXmlDeclaration ? bytes.indexOf(">".charCodeAt(0)) + 1 : 0;
+  // A BOM needs no sniffer: it is obeyed in decoding.
+  yield bytes.subarray(0, opening);
+  // Most pages declare it at once, and are not searched any further.
+  for (const limit of isHtml ? [2 * KiB, META_SEARCH_LIMIT] : []) {
+    const text = new TextDecoder("latin1").decode(bytes.subarray(0, limit));
+    for (const [, , meta] of text.matchAll(META_OR_TEXT)) if (meta) yield utf8(meta);
+  }
 }
 
 function cssCharset(bytes: Uint8Array, contentType: string): string | undefined {
@@ -54,14 +64,14 @@ export async function decodeText(bytes: Uint8Array, options: DecodeTextOptions =
       throw new WarcError("unknown-charset", `the charset ${quote(charset)} is unknown`);
     return new (await decodersFor(encoding)).TextDecoder(encoding).decode(bytes);
   }
-  const searched = bytes.subarray(0, declarationLimit(bytes, contentType));
   const sniffer = new library.Sniffer({
     maxBytes: Number.POSITIVE_INFINITY,
     transportLayerEncodingLabel: charsetOf(contentType),
     defaultEncoding: library.labelToName(cssCharset(bytes, contentType) ?? "") ?? "UTF-8",
   });
-  // The sniffer reads all that it is given, also after it has its answer.
-  for (let at = 0; at < searched.length && sniffer.resultType === library.ResultType.DEFAULT; at += SNIFF_STEP)
-    sniffer.write(searched.subarray(at, at + SNIFF_STEP));
+  for (const declaration of declarationsIn(bytes, contentType)) {
+    sniffer.write(declaration);
+    if (sniffer.resultType !== library.ResultType.DEFAULT) break;
+  }
   return (await decodersFor(sniffer.encoding)).legacyHookDecode(bytes, sniffer.encoding);
 }

@@ -9,7 +9,9 @@ import type { Damage } from "../../codec/warc/recover.ts";
 import { WriteOrder } from "../../codec/write-order.ts";
 import type { CaptureSink, CloseOptions, RecordWriter } from "../../codec/writer.ts";
 import type { CaptureOptions } from "../../fetch/capture-options.ts";
+import type { ArchiveCache } from "../../fetch/capturing-fetch.ts";
 import { capturingFetch } from "../../fetch/capturing-fetch.ts";
+import type { FetchMissingOptions } from "../../fetch/replay/fetch-missing.ts";
 import { Tasks } from "../../io/async/tasks.ts";
 import { WarcError } from "../../io/errors.ts";
 import { readRange } from "../../io/sources/source.ts";
@@ -19,6 +21,7 @@ import { overSockets } from "../client/transport.ts";
 import { compressionFor, OPEN } from "../files/archive-paths.ts";
 import { openFile, toPath } from "../files/open-file.ts";
 import { type ArchivePlace, BatchWriter } from "./batch-writer.ts";
+import { openCache } from "./cache.ts";
 import { Deduper } from "./deduper.ts";
 import { takeLock } from "./lock.ts";
 import { OpenWarc } from "./open-warc.ts";
@@ -34,7 +37,7 @@ export type { ArchivePlace };
 export type Fidelity = "encoded" | "wire" | "decoded";
 
 /** Options for `createArchive`. */
-export interface ArchiveOptions extends FileOptions, CaptureOptions, ClientOptions {
+export interface ArchiveOptions extends FileOptions, CaptureOptions, ClientOptions, FetchMissingOptions {
   /** Default: `"encoded"`. */
   fidelity?: Fidelity;
   /** Stores a repeated payload, and a 304, as a revisit. It works across files and restarts. */
@@ -69,6 +72,7 @@ export class ArchiveWriter implements RecordWriter {
     deduper: Deduper | undefined,
     recovered: Recovery[],
     options: ArchiveOptions,
+    cache: ArchiveCache | undefined,
   ) {
     this.recovered = recovered;
     this.#connector = connector;
@@ -76,10 +80,15 @@ export class ArchiveWriter implements RecordWriter {
     this.#writer = new BatchWriter(rotation, options, (reason) => this.#captures.fail(reason));
     const append = async (given: WarcRecord[]) => {
       const records = await Promise.all(given.map(readyToWrite));
-      if ((await options.accept?.(records)) !== false) await this.#append(records);
+      return (await options.accept?.(records)) === false ? undefined : this.#append(records);
     };
-    this.sink = { captures: this.#captures, append, throwIfFailed: () => this.#captures.throwIfFailed() };
-    this.fetch = capturingFetch(this.sink, overSockets(connector, options), options);
+    this.sink = {
+      captures: this.#captures,
+      run: { id: rotation.run, calls: 0 },
+      append,
+      throwIfFailed: () => this.#captures.throwIfFailed(),
+    };
+    this.fetch = capturingFetch(this.sink, overSockets(connector, options), options, cache);
   }
 
   /** Whether a write has failed. Later fetches then reject, and so does `close`. */
@@ -185,6 +194,10 @@ export async function createArchive(location: string | URL, given: ArchiveOption
       "one named file is not rotated, and its name says how it is compressed; name a directory",
     );
   }
+  if (options.replay !== undefined && options.replay !== "missing")
+    throw new WarcError("invalid-argument", 'replay is "missing"; to fetch nothing at all, use replayFetch');
+  if (options.maxStale !== undefined && !options.replay)
+    throw new WarcError("invalid-argument", 'maxStale needs replay: "missing"');
   checkCompressOptions(options);
   checkDigest(options.digest ?? "sha1");
   let deduper: Deduper | undefined;
@@ -202,7 +215,8 @@ export async function createArchive(location: string | URL, given: ArchiveOption
     for (const { filename, damage } of recovered) for (const one of damage) onDamage(one, filename);
     if (options.dedupe) deduper = new Deduper(directory, isFile ? basename(path) : undefined);
     await deduper?.catchUp();
-    return new ArchiveWriter(rotation, connector, deduper, recovered, options);
+    const cache = options.replay && (await openCache(directory, isFile ? path : directory, options));
+    return new ArchiveWriter(rotation, connector, deduper, recovered, options, cache);
   } catch (error) {
     deduper?.close();
     deduper = undefined;

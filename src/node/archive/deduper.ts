@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { deduplicate, type Original, originalOf, payloadKey, validatorKey } from "../../captures/dedupe/revisit.ts";
 import { GROUPING_WINDOW, groupAll } from "../../captures/grouper.ts";
@@ -7,7 +7,7 @@ import { readRecordAt } from "../../codec/read-at.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
-import { OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { bothNames, OPEN, withoutOpen } from "../files/archive-paths.ts";
 import { openMovingFile } from "../files/open-file.ts";
 import type { ArchivePlace } from "./batch-writer.ts";
 import { fileNumber, HintTable } from "./hint-table.ts";
@@ -126,7 +126,8 @@ export class Deduper {
     if (!name) return undefined;
     try {
       const record = await readRecordAt(this.#open(name), hint.offset);
-      return (key.startsWith("url:") ? validatorKey(record) : await payloadKey(record)) === key
+      return (key.startsWith("url:") ? validatorKey(record) : await payloadKey(record)) ===
+        key.replace(/(?<=^payload:\w+) .*/, "")
         ? await originalOf(record)
         : undefined;
     } catch (error) {
@@ -136,8 +137,7 @@ export class Deduper {
   }
 
   #open(name: string) {
-    const path = join(this.#directory, name);
-    return openMovingFile(existsSync(path) ? [path] : [path + OPEN, path]);
+    return openMovingFile(bothNames(join(this.#directory, name)));
   }
 
   #listFiles(): string[] {

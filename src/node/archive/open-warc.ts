@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, fsyncSync, openSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { indexLines } from "../../archive/cdx/indexer.ts";
 import { sortBatches } from "../../archive/cdx/sort.ts";
@@ -58,7 +58,8 @@ export class OpenWarc {
     this.#committed = { data: size, journal: 0 };
     this.#data = openSync(path + OPEN, "a");
     try {
-      truncateSync(path + OPEN, size);
+      // Cutting to the same size would still change the file's time, which readers take for a rewrite.
+      if (fstatSync(this.#data).size !== size) truncateSync(path + OPEN, size);
       writeFileSync(indexPathOf(path + OPEN), "");
       this.#journal = openSync(indexPathOf(path + OPEN), "a");
     } catch (error) {

@@ -87,8 +87,8 @@ class Pruning {
       const path = paths[index];
       for await (const revisit of catalog.records(file, 0, ({ type }) => type === "revisit")) {
         if (this.#isDue(revisit) && !file.isOpen) continue;
-        const chain = await catalog
-          .search(() => originals.chain(revisit))
+        const chain = await originals
+          .chain(revisit)
           .catch((error) => (error.code === "missing-original" ? [] : Promise.reject(error)));
         if (file.isOpen || !chain.some((record) => this.#hasPrunedUrl(record))) {
           for (const record of chain) if (this.#isDue(record)) this.#needed.add(record.id);

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import { RUN_INFO_FIELD } from "../../archive/file-runs.ts";
+import { newRunId } from "../../captures/run-stamp.ts";
 import { encodeRecords } from "../../codec/encode.ts";
 import type { CompressOptions } from "../../codec/members/write.ts";
 import { createRecord } from "../../codec/record/create.ts";
@@ -32,6 +34,8 @@ const ENDINGS = { gzip: ".warc.gz", zstd: ".warc.zst", none: ".warc" };
 
 /** Gives the file that the next capture goes into. */
 export class Rotation {
+  /** Names this run in each file's warcinfo record. */
+  readonly run = newRunId();
   readonly #directory: string;
   readonly #options: FileOptions;
   readonly #info: Uint8Array;
@@ -62,7 +66,12 @@ export class Rotation {
     if (![maxSize, maxAge].every((limit) => typeof limit === "number" && limit > 0)) {
       throw new WarcError("invalid-argument", "maxSize is a number of bytes, and maxAge of milliseconds, above 0");
     }
-    const info = new FieldList({ software: SOFTWARE, format: "WARC File Format 1.1", operator });
+    const info = new FieldList({
+      software: SOFTWARE,
+      format: "WARC File Format 1.1",
+      operator,
+      [RUN_INFO_FIELD]: this.run,
+    });
     info.patch(options.info ?? {});
     this.#info = fromByteString(`${info}`);
     this.#directory = directory;

@@ -1,3 +1,5 @@
+import type { RunStamp } from "../../captures/run-stamp.ts";
+import { formatRunStamp, RUN_FIELD } from "../../captures/run-stamp.ts";
 import { STALE_PREFIX } from "../../codec/http/framing.ts";
 import { createRecord, createRecordOver, newRecordId } from "../../codec/record/create.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
@@ -23,6 +25,9 @@ export interface RawExchange {
   date: Date;
   /** The server's, which a proxy hides. */
   address: string | undefined;
+  stamp: RunStamp;
+  /** For `WARC-Protocol`. */
+  protocols: string[];
   request: Side;
   response: Side;
   interim: ResponseHead["interim"];
@@ -54,6 +59,7 @@ export function exchangeRecords(exchange: RawExchange, options: CaptureOptions):
       "WARC-Concurrent-To": type === "request" ? ids.response : ids.request,
       "WARC-IP-Address": exchange.address,
       "WARC-Truncated": side.truncated,
+      ...(type === "response" && { "WARC-Protocol": exchange.protocols, [RUN_FIELD]: formatRunStamp(exchange.stamp) }),
       "Content-Type": `application/http; msgtype=${type}`,
       ...field,
     };
@@ -64,12 +70,14 @@ export function exchangeRecords(exchange: RawExchange, options: CaptureOptions):
     );
   });
   if (isWire || !(interim.length || trailers)) return records;
-  const extras = redactLines((toByteString(interim) + trailers).split(/(?<=\n)/), false, options).lines.join("");
-  const headers = { "WARC-Concurrent-To": ids.response, "Content-Type": "text/plain" };
-  return [
-    ...records,
-    createRecord({ type: "metadata", url, date, digest: options.digest, headers, body: fromByteString(extras) }),
-  ];
+  // As warc-fields, which indexers pass over. Any other type would hide the page in ReplayWeb.page.
+  const asFields = (name: string, text: string) =>
+    redactLines(text.match(/[^\r\n]+/g) ?? [], false, options).lines.map((line) => `${name}: ${line.trim()}\r\n`);
+  const body = fromByteString(
+    [...asFields("interim", toByteString(interim)), ...asFields("trailer", trailers)].join(""),
+  );
+  const headers = { "WARC-Concurrent-To": ids.response, "Content-Type": "application/warc-fields" };
+  return [...records, createRecord({ type: "metadata", url, date, digest: options.digest, headers, body })];
 }
 
 /** The response with its codings taken off. One that does not decode, or would be too large, stays as it came. */

@@ -2,11 +2,12 @@ import { setImmediate } from "node:timers/promises";
 import { Dechunker, removeChunks } from "../../codec/http/chunks.ts";
 import { isKnownCoding, statedLayers, withoutChunked } from "../../codec/http/codings.ts";
 import { removeCodingAtOnce, removeCodings } from "../../codec/http/decode.ts";
+import { toHeaders } from "../../codec/http/head.ts";
 import type { CaptureOptions } from "../../fetch/capture-options.ts";
 import type { Exchange, Transport, Upload } from "../../fetch/capturing-fetch.ts";
 import type { LiveBody } from "../../fetch/live-body.ts";
 import { fetchFailure, type Hop } from "../../fetch/redirects.ts";
-import { toHeaders } from "../../fetch/response.ts";
+import { tlsProtocolOf } from "../../fetch/sent-request.ts";
 import { unlessStalled } from "../../io/async/iterate.ts";
 import { Spool } from "../../io/bodies/spool.ts";
 import { WarcError } from "../../io/errors.ts";
@@ -70,6 +71,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     const sent = requestHead(hop, url, forwarder !== undefined, userAgent);
     const connection = reused ?? (await connector.open(url, proxy, signal));
     const address = proxy ? undefined : connection.socket.remoteAddress?.replace(/%.*/, "");
+    const tlsProtocol = url.protocol === "https:" ? tlsProtocolOf(connection.socket) : [];
     const abort = () => connection.destroy(signal.reason);
     signal.addEventListener("abort", abort);
     if (signal.aborted) abort();
@@ -114,7 +116,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
         redirected: hop.redirected,
         body: body(),
         decode: options.undecoded ? undefined : (live) => decoded(live, http, isWire && isChunked, framing !== "close"),
-        async records(stored, truncated) {
+        async records(stored, truncated, stamp) {
           const sentHead = toByteString(headBytes(sent.startLine, sent.lines));
           const request = {
             head: sentHead,
@@ -134,6 +136,8 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
               url: hop.url,
               date,
               address,
+              stamp,
+              protocols: [http.version.toLowerCase(), ...tlsProtocol],
               request,
               response,
               interim,

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Compression } from "../../codec/members/piece.ts";
 
@@ -8,6 +8,16 @@ const ARCHIVE = /\.(w?arc(\.w[ae]t)?(\.gz|\.zstd?)?|wacz)(\.open)?$/i;
 
 export function withoutOpen(path: string): string {
   return path.endsWith(OPEN) ? path.slice(0, -OPEN.length) : path;
+}
+
+/** The names that an archive moves between: a writer adds `.open` while it appends, and takes it off at the end. */
+export function bothNames(path: string): string[] {
+  return path.endsWith(OPEN) ? [path, withoutOpen(path)] : [path, path + OPEN];
+}
+
+/** The name that an archive has now. */
+export function currentName(path: string): string {
+  return bothNames(path).find((name) => existsSync(name)) ?? path;
 }
 
 /** The index that is kept beside an archive. While the archive is open, so is its index, and it is not sorted yet. */
@@ -24,7 +34,8 @@ export function filesUnder(directory: string): string[] {
 }
 
 /** The archives under a directory, or the path itself if it is not one. */
-export function archivesAt(path: string): string[] {
+export function archivesAt(given: string): string[] {
+  const path = currentName(given);
   if (!statSync(path).isDirectory()) return [path];
   const found = new Set(filesUnder(path).filter((file) => ARCHIVE.test(file)));
   // A listing that races with a rename may show both names.

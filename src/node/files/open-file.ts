@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { WarcError } from "../../io/errors.ts";
 import { type RandomAccess, rangeSource } from "../../io/sources/source.ts";
 import { KiB, plainView, startsWith } from "../../platform/bytes.ts";
+import { bothNames } from "./archive-paths.ts";
 
 /** Reads up to this size take less time than a trip to the thread pool. */
 const BLOCKING_READ = 128 * KiB;
@@ -30,26 +31,30 @@ function readOnPool(descriptor: number, start: number, end: number): Promise<Uin
 }
 
 /**
- * A file as a source, as it is now. There is nothing to close: it is open only during a read. The file may grow;
- * any other change makes later reads fail with `source-changed`.
+ * A file as a source, as it is now. There is nothing to close: it is open only during a read. The file may grow, or
+ * gain or lose the `.open` of a writer; any other change makes later reads fail with `source-changed`.
  *
  * ```ts
  * for await (const record of readWarc(await openFile("crawl.warc.gz"))) console.log(record.url);
  * ```
  */
 export async function openFile(path: string | URL): Promise<RandomAccess> {
-  return openMovingFile([toPath(path)]);
+  return openMovingFile(bothNames(toPath(path)));
 }
 
-/** As `openFile`, for a file that may be renamed to one of the later `paths` meanwhile. */
-export function openMovingFile(paths: string[], size?: number): RandomAccess {
+/** As `openFile`, for a file that may be renamed to any of `paths` meanwhile. `modified` is its time when opened. */
+export function openMovingFile(paths: string[], size?: number): RandomAccess & { modified: number } {
+  let current = 0;
   const open = (): number => {
-    try {
-      return openSync(paths[0], "r");
-    } catch (error) {
-      if (paths.length === 1 || (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
-      paths.shift();
-      return open();
+    // It may be renamed once more between two tries.
+    for (let tries = 1; ; tries++) {
+      try {
+        return openSync(paths[current], "r");
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+        if (tries === paths.length * 2 - 1) throw error;
+        current = (current + 1) % paths.length;
+      }
     }
   };
   let known: Stats;
@@ -78,7 +83,7 @@ export function openMovingFile(paths: string[], size?: number): RandomAccess {
     return true;
   }
 
-  return rangeSource(end, async (start, stop) => {
+  const source = rangeSource(end, async (start, stop) => {
     const changed = (cause?: unknown) =>
       new WarcError("source-changed", `${paths[0]} has changed or gone since it was opened`, { offset: start, cause });
     let descriptor: number;
@@ -99,4 +104,5 @@ export function openMovingFile(paths: string[], size?: number): RandomAccess {
       closeSync(descriptor);
     }
   });
+  return { ...source, modified: known.mtimeMs };
 }

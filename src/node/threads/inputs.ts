@@ -1,12 +1,12 @@
 import { createReadStream, statSync } from "node:fs";
 import { openWacz } from "../../archive/wacz/read.ts";
 import { toRandomAccess } from "../../io/sources/source.ts";
-import { archivesAt } from "../files/archive-paths.ts";
+import { archivesAt, currentName } from "../files/archive-paths.ts";
 import { openFile } from "../files/open-file.ts";
 import type { Input } from "./jobs.ts";
 
 function fileInput(path: string): Input {
-  const stats = statSync(path);
+  const stats = statSync(currentName(path));
   if (!stats.isFile()) return { name: path, open: async () => createReadStream(path) };
   return { name: path, path, size: stats.size, open: () => openFile(path) };
 }

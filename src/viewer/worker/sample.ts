@@ -83,7 +83,7 @@ export async function sample(): Promise<File> {
     return response;
   }
   const answer = (type: string, body: RecordInit["body"], status = 200) => ({
-    http: { status, headers: { "Content-Type": type, "Cache-Control": "max-age=3600" } },
+    http: { status, headers: { "Content-Type": type, "ArchiveCache-Control": "max-age=3600" } },
     body,
   });
 

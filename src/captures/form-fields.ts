@@ -1,0 +1,110 @@
+// The named values in a query, a form or JSON. All text here has a character for each byte, so that places are exact.
+
+/** One value, and where it lies. */
+export interface FormField {
+  /** Its name; in JSON, the member names and array indexes that lead to it. */
+  readonly path: readonly (string | number)[];
+  /** The value as it is spelled: a JSON string has its quotes, and an empty JSON array or object counts as a value. */
+  readonly value: string;
+  readonly start: number;
+}
+
+export type BodyFormat = "form" | "multipart" | "json";
+
+/** JSON that is nested deeper is treated as plain bytes. */
+const DEPTH_LIMIT = 256;
+
+export function boundaryOf(contentType: string): string | undefined {
+  return /^multipart\/.*boundary="?([^";]+)/i.exec(contentType)?.[1];
+}
+
+export function queryFields(query: string, offset = 0): FormField[] {
+  return Array.from(query.matchAll(/(?=[^&])([^&=]*)=?([^&]*)/g), ({ 0: whole, 1: name, 2: value, index }) => ({
+    path: [unescape(name.replaceAll("+", " "))],
+    value,
+    start: offset + index + whole.length - value.length,
+  }));
+}
+
+export function multipartFields(body: string, boundary: string): FormField[] {
+  const fields: FormField[] = [];
+  let at = 0;
+  for (const part of body.split(`--${boundary}`)) {
+    const start = part.indexOf("\r\n\r\n") + 4;
+    const name = start < 4 ? undefined : /[; ]name="?([^";\r]*)/i.exec(part.slice(0, start))?.[1];
+    if (name !== undefined) fields.push({ path: [name], value: part.slice(start, -2), start: at + start });
+    at += part.length + boundary.length + 2;
+  }
+  return fields;
+}
+
+/** Where the JSON string that opens at `start` ends. A regular expression would overflow the stack on a long one. */
+function stringEnd(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let slashes = 0;
+    while (text[at - 1 - slashes] === "\\") slashes++;
+    if (slashes % 2 === 0) return at + 1;
+  }
+  return text.length;
+}
+
+function memberName(token: string): string {
+  try {
+    return JSON.parse(token);
+  } catch {
+    return token;
+  }
+}
+
+/** It walks the text, since parsing would reorder numeric names and round large numbers. Cut JSON gives what it has. */
+export function jsonFields(text: string): FormField[] | undefined {
+  const fields: FormField[] = [];
+  const path: (string | number)[] = [];
+  const tokens = /\[\s*\]|\{\s*\}|[[\]{},:"]|[^\s,:[\]{}"]+/g;
+  let expectsName = false;
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    const { index: start } = match;
+    if (match[0] === '"') tokens.lastIndex = stringEnd(text, start);
+    const token = text.slice(start, tokens.lastIndex);
+    const last = path.length - 1;
+    if (token === "[" || token === "{") {
+      if (path.push(token === "[" ? 0 : "") > DEPTH_LIMIT) return undefined;
+      expectsName = token === "{";
+    } else if (token === "]" || token === "}") path.pop();
+    else if (token === ",") {
+      expectsName = typeof path[last] === "string";
+      if (typeof path[last] === "number") path[last]++;
+    } else if (token === ":") expectsName = false;
+    else if (expectsName) path[last] = memberName(token);
+    else fields.push({ path: [...path], value: token, start });
+  }
+  return fields;
+}
+
+/** The fields of a body, or undefined if it has none. Clients often mislabel JSON and forms, so the bytes have a say. */
+export function bodyFields(body: string, contentType: string): { format: BodyFormat; fields: FormField[] } | undefined {
+  const boundary = boundaryOf(contentType);
+  if (boundary) return { format: "multipart", fields: multipartFields(body, boundary) };
+  if (/^(\xef\xbb\xbf)?\s*[[{]/.test(body)) {
+    const fields = jsonFields(body);
+    return fields && { format: "json", fields };
+  }
+  const isForm =
+    /x-www-form-urlencoded/i.test(contentType) ||
+    (/^(text\/plain|$)/i.test(contentType) && /^[\w.%[\]-]+=[^\r\n]*$/.test(body));
+  return isForm ? { format: "form", fields: queryFields(body) } : undefined;
+}
+
+/** The last name in a field's path. */
+export function nameOfField({ path }: FormField): string {
+  return (path.findLast((step) => typeof step === "string") as string | undefined) ?? "";
+}
+
+/** Names, as text or as patterns. */
+export type NamePatterns = readonly (string | RegExp)[];
+
+export function matchesName(patterns: NamePatterns, name: string): boolean {
+  return patterns.some((pattern) =>
+    typeof pattern === "string" ? pattern.toLowerCase() === name.toLowerCase() : name.search(pattern) >= 0,
+  );
+}

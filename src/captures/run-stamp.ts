@@ -1,0 +1,29 @@
+import { toTimestamp } from "../codec/warc/dates.ts";
+import { toHex } from "../codec/warc/digest.ts";
+import type { RecordHeader } from "../codec/warc/stored.ts";
+
+/** The WARC field that says which run made a capture, and when in that run. */
+export const RUN_FIELD = "WARC-Run";
+
+/** A capture's place in its run: the life of one writer. */
+export interface RunStamp {
+  /** The run's start as 14 digits, and a random part. */
+  run: string;
+  /** The number of the call to `fetch`. Dates cannot order calls of one millisecond, and files have them as they ended. */
+  call: number;
+  /** How many redirects of that call came before. */
+  hop: number;
+}
+
+export function newRunId(): string {
+  return `${toTimestamp(new Date())}-${toHex(crypto.getRandomValues(new Uint8Array(4)))}`;
+}
+
+export function formatRunStamp({ run, call, hop }: RunStamp): string {
+  return `${run} ${call}.${hop}`;
+}
+
+export function runStampOf({ headers }: RecordHeader): RunStamp | undefined {
+  const [, run, call, hop] = /^(\d{14}-\w+) (\d+)\.(\d+)$/.exec(headers.get(RUN_FIELD) ?? "") ?? [];
+  return run ? { run, call: Number(call), hop: Number(hop) } : undefined;
+}

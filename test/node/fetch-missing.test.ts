@@ -1,0 +1,94 @@
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { replayFetch } from "warc-streams";
+import { createArchive, openArchive } from "warc-streams/node";
+import { bytes, fails, sleep, streamOf } from "../support/archives.ts";
+import { directoryWith } from "../support/command.ts";
+import { startStatefulSite } from "../support/stateful-site.ts";
+
+/** Runs `work` in a new run of the archive, and gives its result with the requests that reached the site. */
+async function session(site, location, options, work) {
+  await using archive = await createArchive(location, { replay: "missing", proxy: false, ...options });
+  site.requests.length = 0;
+  const get = async (path, init?) =>
+    (await archive.fetch(typeof path === "string" ? site.origin + path : path, init)).text();
+  return [await work(get), [...site.requests]];
+}
+
+function withSite(title, check) {
+  test(title, async () => {
+    const site = await startStatefulSite();
+    await check(site).finally(site.close);
+  });
+}
+
+withSite("a request is fetched once: on the first run, with a body, and when calls overlap", async (site) => {
+  for (const [location, options] of [
+    [join(directoryWith(), "new", "deep"), {}],
+    [join(directoryWith(), "one.warc.gz"), {}],
+    [join(directoryWith(), "plain.warc"), {}],
+    [directoryWith(), { dedupe: true, maxSize: 1 }],
+  ]) {
+    const post = (body) => new Request(`${site.origin}/echo`, { method: "POST", body, duplex: "half" });
+    const work = async (get) => [
+      await Promise.all([1, 2, 3].map(() => get("/counter"))),
+      await get("/to-counter?status=302"),
+      [await get(post("a")), await get(post("b")), await get(post(streamOf([bytes("a")])))],
+      [await get("/one"), await get("/two"), await get("/two")],
+    ];
+    const [seen, fetched] = await session(site, location, options, work);
+    assert.equal(fetched, [
+      "GET /counter",
+      "GET /to-counter?status=302",
+      "POST /echo",
+      "POST /echo",
+      "GET /one",
+      "GET /two",
+    ]);
+    assert.equal([new Set([...seen[0], seen[1]]).size, seen[2][2], seen[3][2]], [1, seen[2][0], "the same page"]);
+    assert.equal(await session(site, location, options, work), [seen, []]);
+  }
+});
+
+withSite("a request with another cursor or language is missing, and replay finds each in its own run", async (site) => {
+  const directory = directoryWith();
+  const requests = [{ "x-cursor": "1" }, {}, { "x-cursor": "2" }].map((headers) => ["/by-header", { headers }]);
+  requests.push(...[{ "accept-language": "de" }, {}].map((headers) => ["/price", { headers }]));
+  const seen = [];
+  for (const [path, { headers }] of requests) {
+    const traced = () => ({ headers: { ...headers, traceparent: crypto.randomUUID() } });
+    const [[first, again], fetched] = await session(site, directory, {}, async (get) => [
+      await get(path, traced()),
+      await get(path, traced()),
+    ]);
+    assert.equal([again, fetched], [first, [`GET ${path}`]]);
+    seen.push(first);
+  }
+  const fetch = replayFetch(await openArchive(directory));
+  for (const [n, [path, init]] of requests.entries())
+    assert.is(await (await fetch(site.origin + path, init)).text(), seen[n]);
+});
+
+withSite("what is stale, a passing fault, or asked for afresh is fetched again", async (site) => {
+  const directory = directoryWith();
+  const twice = (path, init?) => async (get) => [await get(path, init), await get(path)];
+  assert.equal((await session(site, directory, {}, twice("/flaky")))[0], ["0", "1"]);
+  assert.equal(await session(site, directory, { maxStale: 60_000 }, twice("/flaky")), [["1", "1"], []]);
+  await sleep(1100);
+  assert.equal((await session(site, directory, { maxStale: 1000 }, twice("/flaky")))[0], ["2", "2"]);
+  assert.equal((await session(site, directory, {}, twice("/flaky", { cache: "reload" })))[0], ["3", "3"]);
+  assert.equal((await session(site, directory, { maxStale: 0 }, twice("/flaky")))[0], ["4", "5"]);
+});
+
+withSite("near matches count as present, also those just written", async (site) => {
+  const work = async (get) => [await get("/counter?nonce=1"), await get("/counter?nonce=2")];
+  assert.equal(await session(site, directoryWith(), { ignoreParams: ["nonce"] }, work), [
+    ["0", "0"],
+    ["GET /counter?nonce=1"],
+  ]);
+  for (const options of [{ replay: "all" }, { maxStale: 1 }, { replay: "missing", maxStale: "1d" }])
+    await fails(createArchive(directoryWith(), options), "invalid-argument");
+});
+
+test.run();

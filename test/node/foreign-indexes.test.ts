@@ -48,7 +48,7 @@ const warc = await written(
   (await collect(streamOf(records).pipeThrough(dedupeRecords()))).map((one) => one.with({ headers: unnamed })),
 );
 
-const indexer = new CDXIndexer();
+const indexer = new CDXIndexer({ format: "cdxj" });
 const entries = await collect(indexer.iterIndex([{ filename: "d.warc.gz", reader: streamOf([warc]) }]));
 const lines = entries.map((entry) => indexer.serialize(entry)).sort();
 const INDEXES = {

@@ -19,12 +19,13 @@ export const placeOfEntry = ({ entry, file }: Located) => `${entry.offset} ${ent
 
 /** The capture in a tier that is nearest to `at`, or the latest. It passes over those whose place is in `used`. */
 export async function nearestInTime(
-  { catalog, requests }: Archive,
+  archive: Archive,
   tier: Tier,
   headers: Headers,
   at = END_OF_TIME,
   used?: ReadonlySet<string>,
 ): Promise<Choice | undefined> {
+  const { catalog, requests } = archive;
   const distance = (time: number) => Math.abs(time - at);
   const entries = (await tier.entries()).filter((located) => !used?.has(placeOfEntry(located)));
   const ranked = entries.map((located) => ({ located, rough: distance(timeOfEntry(located)) }));

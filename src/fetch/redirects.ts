@@ -50,7 +50,7 @@ function nextHop<Upload>(hop: Hop<Upload>, status: number, location: string): Ho
 /** Sends hops by the redirect rules of `fetch`, until one has a final response. `pass` is done with any other. */
 export async function followRedirects<Upload, Answer extends { status: number; headers: Headers }>(
   first: Hop<Upload>,
-  mode: RequestRedirect,
+  mode: Request["redirect"],
   send: (hop: Hop<Upload>) => Promise<Answer>,
   pass: (answer: Answer) => unknown,
 ): Promise<Answer> {

@@ -21,6 +21,7 @@ export {
   type Marks,
 } from "./captures/originals.ts";
 export type { MatchOptions } from "./captures/request-identity.ts";
+export type { SecretOptions } from "./captures/secrets/redactor.ts";
 export { joinSegments } from "./captures/segments.ts";
 export { capturesToRecords, recordsToCaptures } from "./captures/stages.ts";
 export { surt } from "./captures/urls/surt.ts";
@@ -45,12 +46,8 @@ export type { Damage } from "./codec/warc/recover.ts";
 export type { RecordHeader, RecordType } from "./codec/warc/stored.ts";
 export { type CloseOptions, type RecordWriter, WarcWriter } from "./codec/writer.ts";
 export type { CaptureOptions } from "./fetch/capture-options.ts";
-export {
-  type RecordingOptions,
-  type ResponseOptions,
-  recordFromResponse,
-  recordingFetch,
-} from "./fetch/recording-fetch.ts";
+export { type ResponseOptions, recordFromResponse } from "./fetch/from-response.ts";
+export { type RecordingOptions, recordingFetch } from "./fetch/recording-fetch.ts";
 export type { ReplayOptions } from "./fetch/replay/replayer.ts";
 export { replayFetch } from "./fetch/replay-fetch.ts";
 export type { Block } from "./io/bodies/block.ts";

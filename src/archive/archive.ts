@@ -93,7 +93,9 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
     }
     async function exactEntries() {
       const address = withScheme(`${url}`);
-      const found = [...(await catalog.findUrl(address)), ...(await matcher.notGets(address))];
+      const found: Located[] = [];
+      for (const one of new Set([address, matcher.redactor.url(address)]))
+        for (const located of [...(await catalog.findUrl(one)), ...(await matcher.notGets(one))]) found.push(located);
       const sortKey = ({ entry }: Located) => `${entry.key} ${entry.timestamp}`;
       return found.length
         ? found.sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : Number(sortKey(a) > sortKey(b))))
@@ -132,7 +134,7 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
     const time = at === undefined ? undefined : toDate(at).getTime();
     const matcher = hasNearMatches(options) ? new Matcher(this.catalog, this.requests, options) : this.#matcher;
     const found = await this.catalog.search(async () => {
-      for (const tier of matcher.tiers(wanted)) {
+      for await (const tier of matcher.tiers(wanted)) {
         const nearest = await nearestInTime(this, tier, wanted.headers, time);
         if (nearest) return nearest;
       }

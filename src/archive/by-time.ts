@@ -1,9 +1,8 @@
 import type { Archive } from "./archive.ts";
 import type { Candidate } from "./candidate.ts";
-import { canAnswer, toCandidate } from "./candidate.ts";
-import type { Located } from "./catalog.ts";
+import { canAnswer, dependsOnRequest, toCandidate } from "./candidate.ts";
 import type { Match, Tier } from "./match.ts";
-import { timeOfEntry } from "./match.ts";
+import { placeOfEntry, timeOfEntry } from "./match.ts";
 
 /** Index times are whole seconds, so entries this close to the best may still beat it. */
 const SECOND = 1000;
@@ -13,9 +12,6 @@ const END_OF_TIME = 2 ** 50;
 export interface Choice extends Match {
   candidate: Candidate;
 }
-
-/** Identifies a capture across searches. */
-export const placeOfEntry = ({ entry, file }: Located) => `${entry.offset} ${entry.timestamp} ${file.name}`;
 
 /** The capture in a tier that is nearest to `at`, or the latest. It passes over those whose place is in `used`. */
 export async function nearestInTime(
@@ -42,7 +38,7 @@ export async function nearestInTime(
       const status = found.record.http?.status;
       const candidate = toCandidate(
         found,
-        status === 206 || status === 304 ? await requests.of(found.record, located.file) : undefined,
+        dependsOnRequest(status) ? await requests.of(found.record, located.file) : undefined,
       );
       if (canAnswer(candidate, headers) && (!best || distance(candidate.time) < distance(best.candidate.time)))
         best = { ...found, candidate };

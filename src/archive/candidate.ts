@@ -1,7 +1,7 @@
 import { isTruncated } from "../captures/capture.ts";
 import type { RunStamp } from "../captures/run-stamp.ts";
 import { runStampOf } from "../captures/run-stamp.ts";
-import { REDACTED } from "../captures/secrets.ts";
+import { REDACTED } from "../captures/secrets/names.ts";
 import { isPartialContent, toHeaders } from "../codec/http/head.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { TOKEN } from "../codec/warc/field-list.ts";
@@ -14,6 +14,7 @@ export interface Candidate {
   time: number;
   status: number;
   isRevisit: boolean;
+  /** It answers one range, and no other request. */
   isPartial: boolean;
   /** It is truncated, or its status says to try again. */
   isFailure: boolean;
@@ -29,11 +30,16 @@ export function isPassingFault(status: number): boolean {
   return status === 408 || status === 425 || status === 429 || (status >= 500 && status < 600);
 }
 
+/** Statuses whose capture cannot be judged without its request. */
+export function dependsOnRequest(status: number | undefined): boolean {
+  return status === 206 || status === 304 || status === 416;
+}
+
 export function toCandidate({ located, record }: Match, request: WarcRecord | undefined): Candidate {
   const { http } = record;
   const status = http?.status ?? 200;
   const sent = request?.http && new Map(toHeaders(request.http.headers.rawLines()));
-  // A header that was left out for being a secret was still sent.
+  // A header that was left out for being a secret was still sent. Parameters and fields are listed too, which does no harm.
   for (const name of request?.headers.get("warc-redacted")?.split(", ") ?? [])
     if (TOKEN.test(name) && !sent?.has(name)) sent?.set(name, REDACTED);
   return {
@@ -41,7 +47,7 @@ export function toCandidate({ located, record }: Match, request: WarcRecord | un
     time: record.date.getTime() || 0,
     status,
     isRevisit: record.type === "revisit",
-    isPartial: isPartialContent(http),
+    isPartial: isPartialContent(http) || status === 416,
     isFailure: isTruncated(record) || isPassingFault(status) || status === 0,
     stamp: runStampOf(record),
     vary:

@@ -15,6 +15,9 @@ import type { IndexEntry } from "./cdx/entry.ts";
 import { isIndexed, keyOfEntry } from "./cdx/indexer.ts";
 import type { ArchiveFile } from "./wacz/read.ts";
 
+/** cdxj-indexer writes a null or a number from JSON as Python does, and so gives it another key. */
+const PYTHON_VALUE = /=(None|-?\d+\.0|-?[\d.]+e(-|%2B)\d+)(&|$)/i;
+
 /** What one pass over an index has found for a file. */
 export class Listing {
   /** Whether every entry has the key that this library would give it. */
@@ -26,7 +29,8 @@ export class Listing {
 
   add(entry: IndexEntry, isOurLine: boolean): void {
     const [offset, length] = [Number(entry.offset), Number(entry.length)];
-    this.hasOurKeys &&= entry.key === keyOfEntry(entry) && offset + length > 0;
+    this.hasOurKeys &&=
+      entry.key === keyOfEntry(entry) && offset + length > 0 && !PYTHON_VALUE.test(entry.requestBody ?? "");
     this.hasOurLines &&= isOurLine;
     if (offset >= (this.last?.offset ?? 0)) this.last = entry;
     this.#places.push(offset, offset + length);

@@ -2,6 +2,8 @@ import type { Capture } from "../captures/capture.ts";
 import { isResponse, methodOf, sentBody, toCapture } from "../captures/capture.ts";
 import type { MatchOptions, RequestBody } from "../captures/request-identity.ts";
 import { bodyIdentity, hasNearMatches, urlIdentity } from "../captures/request-identity.ts";
+import type { SecretOptions } from "../captures/secrets/redactor.ts";
+import { Redactor, redactedNames } from "../captures/secrets/redactor.ts";
 import { postQuery, postUrl } from "../captures/urls/post-query.ts";
 import { sentUrl } from "../captures/urls/sent-url.ts";
 import { keyOf } from "../captures/urls/surt.ts";
@@ -26,7 +28,7 @@ export interface Wanted {
 }
 
 /** How to match requests with captures. */
-export interface MatcherOptions extends MatchOptions {
+export interface MatcherOptions extends MatchOptions, SecretOptions {
   /**
    * Decides in place of the URL and the body whether a capture answers a request. It is asked about the captures with
    * the request's method: first those that match anyway, then others of its path, and then all of its host.
@@ -51,6 +53,11 @@ export interface Tier {
 
 /** Groupings of fewer entries are made again each time. */
 const WORTH_KEEPING = 16;
+/** Stands for the body of a request that has not been read, or was not stored. */
+const UNKNOWN_BODY = "?";
+
+/** Identifies a capture across searches. */
+export const placeOfEntry = ({ entry, file }: Located) => `${entry.offset} ${entry.timestamp} ${file.name}`;
 
 export const withoutQuery = (url: string) => url.split("?", 1)[0];
 export const timeOfEntry = ({ entry }: Located) => parseTimestamp(entry.timestamp).getTime();
@@ -74,8 +81,9 @@ export class Matcher {
   readonly #catalog: Catalog;
   readonly #requests: Requests;
   readonly #options: MatcherOptions;
-  /** Captures that were written since the catalog was made, by `identity`. */
-  readonly #added = new Map<string, Located[]>();
+  readonly redactor: Redactor;
+  /** By path, the names that have been stored with their values replaced. */
+  #redactedNames = { revision: 0, byPath: new Map<string, string[]>() };
   #groupings = { revision: 0, byName: new Map<string, Map<string, Located[]>>() };
 
   constructor(catalog: Catalog, requests: Requests, options: MatcherOptions = {}) {
@@ -86,6 +94,7 @@ export class Matcher {
     this.#catalog = catalog;
     this.#requests = requests;
     this.#options = options;
+    this.redactor = new Redactor(options);
   }
 
   /** Equal for requests that match each other. */
@@ -94,12 +103,15 @@ export class Matcher {
     return `${wanted.method} ${urlIdentity(wanted.url, now, options)} ${bodyIdentity(bodyOfWanted(wanted), now, options)}`;
   }
 
-  add(identity: string, located: Located): void {
-    addTo(this.#added, identity, located);
+  /** The request as it would be stored. It is the same object if it has no secret. */
+  redacted(wanted: Wanted, redactor = this.redactor): Wanted {
+    const url = redactor.url(wanted.url);
+    const { bytes: body } = redactor.requestBody(bodyOfWanted(wanted));
+    return url === wanted.url && body === wanted.body ? wanted : { ...wanted, url, body };
   }
 
   /** The exact matches, and then those that the options allow. */
-  *tiers(wanted: Wanted): Generator<Tier> {
+  async *tiers(wanted: Wanted): AsyncGenerator<Tier> {
     const { match } = this.#options;
     const plain = this.#plainTiers(wanted);
     if (!match) return yield* plain;
@@ -110,11 +122,12 @@ export class Matcher {
       load: (located) => this.#withMethod(located, method),
     });
     const host = `${keyOf(url).split(")", 1)[0]})`;
-    for (const tier of [
-      ...plain,
-      widened(() => this.atPath(url)),
-      widened(() => collectAll(this.#catalog.find(host))),
-    ]) {
+    async function* all(matcher: Matcher) {
+      yield* plain;
+      yield widened(() => matcher.atPath(url));
+      yield widened(() => collectAll(matcher.#catalog.find(host)));
+    }
+    for await (const tier of all(this)) {
       yield {
         id: undefined,
         entries: tier.entries,
@@ -147,65 +160,113 @@ export class Matcher {
     return (byKey.get(keyOf(url)) ?? []).filter(({ entry }) => entry.key !== keyOf(url));
   }
 
-  *#plainTiers(wanted: Wanted): Generator<Tier> {
-    const { url, method } = wanted;
-    const isNear = hasNearMatches(this.#options);
-    const exact = this.identity(wanted, {});
-    const identity = isNear ? this.identity(wanted) : exact;
-    const added = this.#added.get(identity) ?? [];
-    const version = `${this.#catalog.revision} ${added.length}`;
+  async *#plainTiers(wanted: Wanted): AsyncGenerator<Tier> {
+    // An archive may hold a secret's true value, or its replacement.
+    const forms = [...new Set([wanted, this.redacted(wanted)])];
+    const bodies = forms.map((form) => bodyIdentity(bodyOfWanted(form), 0));
+    const { revision } = this.#catalog;
     yield {
-      id: `${version} exact ${exact}`,
-      entries: async () =>
-        [...(await this.#underKeys(wanted)), ...added].filter(
-          ({ entry }) => entry.url === url || sentUrl(entry.url) === url,
-        ),
-      load: (located) => this.#withBody(located, wanted),
+      id: `${revision} exact ${wanted.method} ${wanted.url} ${bodies[0]}`,
+      entries: async () => {
+        const found = new Map<string, Located>();
+        for (const [index, form] of forms.entries())
+          for (const located of await this.#exact(form, bodies[index])) found.set(placeOfEntry(located), located);
+        return [...found.values()];
+      },
+      load: (located) => this.#withBody(located, wanted, bodies),
     };
-    if (!isNear) return;
+    const redactor = this.redactor.with(await this.#namesRedactedAt(wanted));
+    const redacted = this.redacted(wanted, redactor);
+    if (redacted === wanted && !hasNearMatches(this.#options)) return;
     yield {
-      id: `${version} near ${identity}`,
-      entries: async () => [...(await this.#near(wanted)), ...added],
-      load: (located) => this.#withMethod(located, method),
+      id: `${revision} near ${this.identity(redacted)}`,
+      entries: () => this.#near(redacted, redactor),
+      load: (located) => this.#withMethod(located, wanted.method),
     };
   }
 
-  async #underKeys({ url, method, headers, body }: Wanted): Promise<Located[]> {
-    const found = await this.#catalog.findUrl(url);
-    if (method === "GET") return found;
-    const query = postQuery(method, headers.get("content-type") ?? "", body);
-    return [...found, ...(await this.#catalog.findUrl(postUrl(url, method, query)))];
+  async #exact({ url, method, headers, body }: Wanted, bodyId: string): Promise<Located[]> {
+    const under = async (keyUrl: string) =>
+      (await this.#catalog.findUrl(keyUrl)).filter(({ entry }) => entry.url === url || sentUrl(entry.url) === url);
+    if (method === "GET") return under(url);
+    // The same bytes have another key under another type.
+    const types = [headers.get("content-type") ?? "", "application/json", "application/x-www-form-urlencoded", ""];
+    const keyUrls = new Set(types.map((type) => postUrl(url, method, postQuery(method, type, body))));
+    const found: Located[][] = [];
+    for (const keyUrl of [url, ...keyUrls]) {
+      // A key holds only the start of a body, and in some indexes none of it, so very many can share one.
+      const groups = await this.#grouped(
+        `${method} under ${url} ${keyOf(keyUrl)}`,
+        () => under(keyUrl),
+        (located, count) =>
+          count > WORTH_KEEPING ? this.#bodyOf(located, method, (stored) => bodyIdentity(stored, 0)) : UNKNOWN_BODY,
+      );
+      found.push(groups.get(bodyId) ?? [], groups.get(UNKNOWN_BODY) ?? []);
+    }
+    return found.flat();
   }
 
-  async #near(wanted: Wanted): Promise<Located[]> {
+  /** What `identify` makes of the body of an entry's request. Undefined if it cannot match. */
+  async #bodyOf(
+    located: Located,
+    method: string,
+    identify: (body: RequestBody) => string,
+  ): Promise<string | undefined> {
+    const found = await this.#withMethod(located, method);
+    if (!found) return undefined;
+    const request = await this.#requests.of(found.record, located.file);
+    const body = request && (await storedBody(request));
+    return request ? body && identify(body) : UNKNOWN_BODY;
+  }
+
+  /** The archive shows what its writer took for secrets, so a reader need not be told. */
+  async #namesRedactedAt({ url, body }: Wanted): Promise<string[]> {
+    // Whoever keeps credentials wants them compared.
+    if (this.redactor.isIdle || (!url.includes("=") && !body.length)) return [];
+    const { revision } = this.#catalog;
+    if (this.#redactedNames.revision !== revision) this.#redactedNames = { revision, byPath: new Map() };
+    const { byPath } = this.#redactedNames;
+    const path = keyOf(withoutQuery(url));
+    const kept = byPath.get(path);
+    if (kept) return kept;
+    const names = new Set<string>();
+    let count = 0;
+    for await (const { entry } of this.#catalog.find(`${path}?`)) {
+      for (const name of redactedNames(entry.key)) names.add(name);
+      count++;
+    }
+    if (count > WORTH_KEEPING) byPath.set(path, [...names]);
+    return [...names];
+  }
+
+  /** `wanted` has been through `redactor` already. */
+  async #near(wanted: Wanted, redactor: Redactor): Promise<Located[]> {
     const { url, method } = wanted;
     const options = this.#options;
     const byUrl = await this.#grouped(
       `urls ${withoutQuery(url)}`,
       () => this.atPath(url),
-      (located) => urlIdentity(sentUrl(located.entry.url), timeOfEntry(located), options),
+      (located) => urlIdentity(redactor.url(sentUrl(located.entry.url)), timeOfEntry(located), options),
     );
     const address = urlIdentity(url, Date.now(), options);
     const entries = byUrl.get(address) ?? [];
-    if (method === "GET") return entries;
+    if (method === "GET") return [...entries];
     const byBody = await this.#grouped(
       `${method} ${address}`,
       async () => entries,
-      async (located) => {
-        const found = await this.#withMethod(located, method);
-        const request = found && (await this.#requests.of(found.record, located.file));
-        const body = request && (await storedBody(request));
-        return body && bodyIdentity(body, timeOfEntry(located), options);
-      },
+      (located) =>
+        this.#bodyOf(located, method, (body) =>
+          bodyIdentity(redactor.requestBody(body), timeOfEntry(located), options),
+        ),
     );
-    return byBody.get(bodyIdentity(bodyOfWanted(wanted), Date.now(), options)) ?? [];
+    return [...(byBody.get(bodyIdentity(bodyOfWanted(wanted), Date.now(), options)) ?? [])];
   }
 
   /** Entries by some key. A large grouping is kept, so that many requests to one path take linear time. */
   async #grouped(
     name: string,
     list: () => Promise<Located[]>,
-    keyFor: (located: Located) => string | undefined | Promise<string | undefined>,
+    keyFor: (located: Located, count: number) => string | undefined | Promise<string | undefined>,
   ): Promise<Map<string, Located[]>> {
     const { revision } = this.#catalog;
     if (this.#groupings.revision !== revision) this.#groupings = { revision, byName: new Map() };
@@ -215,7 +276,7 @@ export class Matcher {
     const groups = new Map<string, Located[]>();
     const entries = await list();
     for (const located of entries) {
-      const key = await keyFor(located);
+      const key = await keyFor(located, entries.length);
       if (key !== undefined) addTo(groups, key, located);
     }
     if (entries.length > WORTH_KEEPING) byName.set(name, groups);
@@ -231,12 +292,12 @@ export class Matcher {
     return (located.entry.method?.toUpperCase() ?? methodOf(request)) === method ? { located, record } : undefined;
   }
 
-  async #withBody(located: Located, wanted: Wanted): Promise<Match | undefined> {
+  async #withBody(located: Located, wanted: Wanted, bodies: string[]): Promise<Match | undefined> {
     const found = await this.#withMethod(located, wanted.method);
     const request = found && wanted.method !== "GET" && (await this.#requests.of(found.record, located.file));
     if (!request) return found;
     // A form may have had a longer boundary.
     const stored = await storedBody(request, 64 * KiB + wanted.body.length * 2);
-    return stored && bodyIdentity(stored, 0) === bodyIdentity(bodyOfWanted(wanted), 0) ? found : undefined;
+    return stored && bodies.includes(bodyIdentity(stored, 0)) ? found : undefined;
   }
 }

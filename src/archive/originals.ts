@@ -2,6 +2,7 @@ import { isResponse } from "../captures/capture.ts";
 import { bracketed } from "../captures/grouper.ts";
 import type { CaptureFacts, Marks } from "../captures/originals.ts";
 import { factsOf, findOriginals, withOriginal } from "../captures/originals.ts";
+import { shownUrl } from "../captures/secrets/redactor.ts";
 import { joinedSegments } from "../captures/segments.ts";
 import { sentUrl } from "../captures/urls/sent-url.ts";
 import { readRecordAt } from "../codec/read-at.ts";
@@ -42,7 +43,7 @@ export class Originals {
       return found.length ? found : undefined;
     });
     if (chain) return chain.map(({ record }) => record);
-    const reason = `the original of the revisit ${revisit.id} of ${quote(revisit.url ?? "")} is not in the archive`;
+    const reason = `the original of the revisit ${revisit.id} of ${quote(shownUrl(revisit.url ?? ""))} is not in the archive`;
     throw new WarcError("missing-original", reason, { offset: revisit.offset });
   }
 

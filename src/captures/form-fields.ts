@@ -32,7 +32,12 @@ export function multipartFields(body: string, boundary: string): FormField[] {
   for (const part of body.split(`--${boundary}`)) {
     const start = part.indexOf("\r\n\r\n") + 4;
     const name = start < 4 ? undefined : /[; ]name="?([^";\r]*)/i.exec(part.slice(0, start))?.[1];
-    if (name !== undefined) fields.push({ path: [name], value: part.slice(start, -2), start: at + start });
+    if (name !== undefined)
+      fields.push({
+        path: [name],
+        value: part.slice(start, part.endsWith("\r\n") ? -2 : undefined),
+        start: at + start,
+      });
     at += part.length + boundary.length + 2;
   }
   return fields;
@@ -48,51 +53,58 @@ function stringEnd(text: string, start: number): number {
   return text.length;
 }
 
-function memberName(token: string): string {
+/** The text of a JSON string. Any other token stays as it is. */
+export function jsonString(token: string): string {
   try {
-    return JSON.parse(token);
+    return token[0] === '"' ? JSON.parse(token) : token;
   } catch {
     return token;
   }
 }
 
-/** It walks the text, since parsing would reorder numeric names and round large numbers. Cut JSON gives what it has. */
+/**
+ * It walks the text, since parsing would reorder numeric names and round large numbers. JSON that is cut at its end, or
+ * before a member's name, gives what it has.
+ */
 export function jsonFields(text: string): FormField[] | undefined {
   const fields: FormField[] = [];
   const path: (string | number)[] = [];
-  const tokens = /\[\s*\]|\{\s*\}|[[\]{},:"]|[^\s,:[\]{}"]+/g;
-  let expectsName = false;
+  const tokens = /\[\s*\]|\{\s*\}|[[\]{},"]|[^\s,:[\]{}"]+/g;
+  const colon = /\s*:/y;
   for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
     const { index: start } = match;
     if (match[0] === '"') tokens.lastIndex = stringEnd(text, start);
     const token = text.slice(start, tokens.lastIndex);
     const last = path.length - 1;
+    colon.lastIndex = tokens.lastIndex;
     if (token === "[" || token === "{") {
       if (path.push(token === "[" ? 0 : "") > DEPTH_LIMIT) return undefined;
-      expectsName = token === "{";
     } else if (token === "]" || token === "}") path.pop();
     else if (token === ",") {
-      expectsName = typeof path[last] === "string";
       if (typeof path[last] === "number") path[last]++;
-    } else if (token === ":") expectsName = false;
-    else if (expectsName) path[last] = memberName(token);
+    } else if (colon.test(text)) path[Math.max(last, 0)] = jsonString(token);
     else fields.push({ path: [...path], value: token, start });
   }
   return fields;
 }
 
-/** The fields of a body, or undefined if it has none. Clients often mislabel JSON and forms, so the bytes have a say. */
-export function bodyFields(body: string, contentType: string): { format: BodyFormat; fields: FormField[] } | undefined {
-  const boundary = boundaryOf(contentType);
-  if (boundary) return { format: "multipart", fields: multipartFields(body, boundary) };
-  if (/^(\xef\xbb\xbf)?\s*[[{]/.test(body)) {
-    const fields = jsonFields(body);
-    return fields && { format: "json", fields };
-  }
+/** Undefined for a body that has no fields. Clients often mislabel JSON and forms, so the bytes have a say. */
+export function formatOf(body: string, contentType: string): BodyFormat | undefined {
+  if (boundaryOf(contentType)) return "multipart";
+  if (/^(\xef\xbb\xbf)?\s*[[{]/.test(body)) return "json";
   const isForm =
     /x-www-form-urlencoded/i.test(contentType) ||
-    (/^(text\/plain|$)/i.test(contentType) && /^[\w.%[\]-]+=[^\r\n]*$/.test(body));
-  return isForm ? { format: "form", fields: queryFields(body) } : undefined;
+    (/^(text\/plain|$)/i.test(contentType) && /^[\w.%[\]-]+=[^\r\n]*\r?\n?$/.test(body));
+  return isForm ? "form" : undefined;
+}
+
+export function bodyFields(
+  body: string,
+  contentType: string,
+  format = formatOf(body, contentType),
+): FormField[] | undefined {
+  if (format === "multipart") return multipartFields(body, boundaryOf(contentType) as string);
+  return format === "json" ? jsonFields(body) : format && queryFields(body);
 }
 
 /** The last name in a field's path. */

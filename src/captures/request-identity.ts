@@ -23,7 +23,7 @@ export interface RequestBody {
   contentType: string;
 }
 
-const CACHE_BUSTER = /^(_+|_?(cb|dc)|_?(cache[-_]?)?bust(er)?|cache[-_]?breaker|no[-_]?cache|_?(rnd|rand))$/i;
+const CACHE_BUSTER = /^(_+|_?cb|_dc|_?(cache[-_]?)?bust(er)?|cache[-_]?breaker|no[-_]?cache|_?(rnd|rand))$/i;
 /** These may also choose the content, so their value must be a random fraction or the time of the request. */
 const POSSIBLE_CACHE_BUSTER = /^_*(t|ts|time|timestamp|now|r|v|random)$/i;
 const CLOCK_TOLERANCE = 60_000;
@@ -48,10 +48,15 @@ function isNamed(patterns: NamePatterns, field: FormField): boolean {
   );
 }
 
+/** Whether a field counts, for a request made at `time`. */
+export function matters(field: FormField, ignored: NamePatterns = [], loose = false, time = Date.now()): boolean {
+  return !isNamed(ignored, field) && !(loose && isCacheBuster(field, time));
+}
+
 /** The fields that matter, as text. Repeats of a name keep their order, which can be a list's. */
 function meaningful(fields: FormField[], ignored: NamePatterns, loose: boolean, time: number): string {
   const kept = fields
-    .filter((field) => !isNamed(ignored, field) && !(loose && isCacheBuster(field, time)))
+    .filter((field) => matters(field, ignored, loose, time))
     .map(({ path, value }) => [JSON.stringify(path), value]);
   return JSON.stringify(loose ? kept.sort(([a], [b]) => (a < b ? -1 : Number(a > b))) : kept);
 }
@@ -78,11 +83,7 @@ export function bodyIdentity({ bytes, contentType }: RequestBody, time: number, 
   const text = toByteString(bytes);
   const parsed = loose || ignoreFields.length ? bodyFields(text, contentType) : undefined;
   const boundary = boundaryOf(contentType);
-  const form = parsed
-    ? meaningful(parsed.fields, ignoreFields, loose, time)
-    : boundary
-      ? text.replaceAll(boundary, "")
-      : text;
+  const form = parsed ? meaningful(parsed, ignoreFields, loose, time) : boundary ? text.replaceAll(boundary, "") : text;
   return toHex(hashOf("sha256", utf8(form)));
 }
 

@@ -6,7 +6,7 @@ import { print } from "./output.ts";
 import { RULE_FLAGS } from "./rule-flags.ts";
 
 /** The rules of `fetch`: they are asked about each URL before it is fetched, and about each capture after. */
-export async function fetchRules(values: Values<typeof RULE_FLAGS>) {
+export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url: string) => string) {
   // The rules take longer to load than all the rest of the command.
   const rules = Object.keys(RULE_FLAGS).some((name) => name in values) ? await import("./rules.ts") : undefined;
   const filter = rules?.filterFrom(values);
@@ -17,20 +17,22 @@ export async function fetchRules(values: Values<typeof RULE_FLAGS>) {
   async function passes(url: string, when: keyof typeof dropped, drop: Drop | undefined): Promise<boolean> {
     if (!drop) counted.add(url);
     else dropped[when]++;
-    if (drop && (values.report || values["dry-run"])) await print(`${rules?.dropLine(drop)}\n`);
+    if (drop && (values.report || values["dry-run"]))
+      await print(`${rules?.dropLine(drop).replace(/\S+?(?=:?(\s|$))/g, shown)}\n`);
     return !drop;
   }
 
   return {
     dropped,
     async acceptUrl(url: string): Promise<boolean> {
-      return !filter || passes(sentUrl(url), "before", await filter.checkUrl(url));
+      return !filter || passes(shown(sentUrl(url)), "before", await filter.checkUrl(url));
     },
     async acceptCapture(records: WarcRecord[]): Promise<boolean> {
       const url = sentUrl(records[0].url ?? "");
+      const isCounted = counted.has(shown(url));
       return (
         !filter ||
-        passes(url, "after", await filter.checkCapture(records, { checkedUrl: counted.has(url) ? url : undefined }))
+        passes(shown(url), "after", await filter.checkCapture(records, { checkedUrl: isCounted ? url : undefined }))
       );
     },
   };

@@ -1,11 +1,14 @@
+import { fstatSync } from "node:fs";
 import { type ReadOptions, readWarc } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { inFile, WarcError } from "../io/errors.ts";
+import { identityOf } from "../node/files/archive-paths.ts";
 import { inputsAt } from "../node/threads/inputs.ts";
 import { type Input, type Job, workerBeside } from "../node/threads/jobs.ts";
 import { counted, type Outcome, runJob } from "../node/threads/parallel.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
 import { JOBS } from "./jobs.ts";
+import { isStdout } from "./output.ts";
 import { startProgress } from "./terminal.ts";
 
 export const RANGE_FLAG = {
@@ -16,15 +19,19 @@ export const JOB_FLAGS = {
   jobs: { short: "j", value: "N", help: "threads; by default, one for each core on large inputs" },
 } as const;
 
-/** The archives that the operands name. One that cannot be opened fails when it is read, so the others still are. */
-export async function resolveInputs(operands: string[]): Promise<Input[]> {
+/**
+ * The archives that the operands name. One that cannot be opened fails when it is read, so the others still are.
+ * The output is not among those of a directory, so that a command can be run again.
+ */
+export async function resolveInputs(operands: string[], output?: string): Promise<Input[]> {
   if (!operands.length) throw new UsageError('name at least one input: a file, a directory, a URL, or "-" for stdin');
+  const written = isStdout(output) ? identityOf("-", fstatSync(1, { bigint: true })) : identityOf(output);
   const inputs: Input[] = [];
   for (const name of operands) {
     const found =
       name === "-"
         ? [{ name, open: async () => process.stdin }]
-        : await inputsAt(name).catch((error) => [{ name, open: () => Promise.reject(error) }]);
+        : await inputsAt(name, written).catch((error) => [{ name, open: () => Promise.reject(error) }]);
     for (const input of found) inputs.push(input);
     if (!found.length)
       inputs.push({

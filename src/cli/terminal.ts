@@ -103,3 +103,6 @@ export function startProgress(total: number | undefined, format = formatBytes): 
     },
   };
 }
+
+/** Ctrl-C, `kill`, and a terminal that closes. */
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { text } from "node:stream/consumers";
-import { withoutUserInfo } from "../captures/urls/sent-url.ts";
+import { shownUrl } from "../captures/secrets/redactor.ts";
 import { quote } from "../io/errors.ts";
 import { UsageError } from "./command.ts";
 import { say } from "./terminal.ts";
@@ -9,7 +9,7 @@ const isUrl = (text: string) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(t
 const looksLikeAddress = (text: string) => /:\/\/|^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?([/?]|$)/i.test(text);
 
 function fault(text: string): string {
-  const shown = quote(withoutUserInfo(text));
+  const shown = quote(shownUrl(text));
   if (/[\0\ufffd]/.test(text)) return "this is not UTF-8 text; save the list as UTF-8";
   if (/^https?:\/\/.*\s/i.test(text)) return `${shown} has a space in it; give one URL a line, with %20 for a space`;
   return looksLikeAddress(text) && !text.includes("://")

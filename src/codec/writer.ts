@@ -153,7 +153,7 @@ export class WarcWriter implements RecordWriter {
     await this.#drained;
     this.#throwIfFailed();
     await this.#destination.close();
-    this.#captures.throwIfFailed();
+    this.#captures.throwIfAnyLost();
   }
 
   #queue(record: WarcRecord): Promise<Place> {

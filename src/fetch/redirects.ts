@@ -1,6 +1,6 @@
-import { isCredential } from "../captures/secrets.ts";
+import { isCredential } from "../captures/secrets/names.ts";
 import { withoutFragment } from "../captures/urls/sent-url.ts";
-import { fromByteString } from "../platform/bytes.ts";
+import { fetchFailure } from "./failures.ts";
 
 /** One request on the way to a final response. */
 export interface Hop<Upload> {
@@ -10,6 +10,13 @@ export interface Hop<Upload> {
   headers: Headers;
   body: Upload | undefined;
   redirected: boolean;
+}
+
+/** How redirects are followed. */
+export interface RedirectRules {
+  redirect: Request["redirect"];
+  /** Whether a header is dropped on the way to another origin. Default: any credential is. */
+  staysAtOrigin?(name: string): boolean;
 }
 
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -26,20 +33,28 @@ export function firstHop<Upload>(request: Request, body: Upload | undefined): Ho
   };
 }
 
-/** A network error, in the shape that `fetch` gives one. */
-export function fetchFailure(cause: unknown): TypeError {
-  return new TypeError(`fetch failed: ${cause instanceof Error ? cause.message : cause}`, { cause });
+/** The URL in a `Location` value, which has a character for each byte. */
+function locationOf(value: string): string {
+  // `Headers` joins a repeated header. As in curl, the first one counts.
+  const [first, second] = value.split(", ");
+  const text = second === first || /^(\/|https?:\/\/)/i.test(second ?? "") ? first : value;
+  // The server gets back the bytes that it sent, UTF-8 or not.
+  return text.replace(/[\x80-\xff]/g, escape);
 }
 
-function nextHop<Upload>(hop: Hop<Upload>, status: number, location: string): Hop<Upload> {
-  // Servers send UTF-8 here, and `Headers` holds its bytes.
-  const text = new TextDecoder().decode(fromByteString(location));
+function nextHop<Upload>(
+  hop: Hop<Upload>,
+  status: number,
+  location: string,
+  staysAtOrigin: RedirectRules["staysAtOrigin"] = isCredential,
+): Hop<Upload> {
+  const text = locationOf(location);
   const url = URL.canParse(text, hop.url) ? new URL(text, hop.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw fetchFailure(new Error("a redirect does not lead to an HTTP URL"));
   url.username = url.password = "";
   const headers = new Headers(hop.headers);
   if (url.origin !== new URL(hop.url).origin) {
-    for (const [name] of hop.headers) if (name === "host" || isCredential(name)) headers.delete(name);
+    for (const [name] of hop.headers) if (name === "host" || staysAtOrigin(name)) headers.delete(name);
   }
   const becomesGet = status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST";
   if (becomesGet) for (const name of BODY_HEADERS) headers.delete(name);
@@ -50,7 +65,7 @@ function nextHop<Upload>(hop: Hop<Upload>, status: number, location: string): Ho
 /** Sends hops by the redirect rules of `fetch`, until one has a final response. `pass` is done with any other. */
 export async function followRedirects<Upload, Answer extends { status: number; headers: Headers }>(
   first: Hop<Upload>,
-  mode: Request["redirect"],
+  { redirect: mode, staysAtOrigin }: RedirectRules,
   send: (hop: Hop<Upload>) => Promise<Answer>,
   pass: (answer: Answer) => unknown,
 ): Promise<Answer> {
@@ -62,6 +77,6 @@ export async function followRedirects<Upload, Answer extends { status: number; h
     await pass(answer);
     if (mode === "error") throw fetchFailure(new Error("unexpected redirect"));
     if (count === REDIRECT_LIMIT) throw fetchFailure(new Error("redirect count exceeded"));
-    hop = nextHop(hop, answer.status, location as string);
+    hop = nextHop(hop, answer.status, location as string, staysAtOrigin);
   }
 }

@@ -7,7 +7,7 @@ import { notArchived } from "./replay/miss.ts";
 import type { ReplayOptions } from "./replay/replayer.ts";
 import { RedirectChain, Replayer } from "./replay/replayer.ts";
 import { toAnswer, toWanted } from "./replay/stored-answer.ts";
-import { toResponse } from "./response.ts";
+import { toResponse, withIntegrity } from "./response.ts";
 
 /**
  * A drop-in `fetch` that answers from an archive and never touches the network. It matches method, URL and request
@@ -30,12 +30,12 @@ export function replayFetch(archive: Archive, options: ReplayOptions = {}): type
       signal.throwIfAborted();
       const wanted = toWanted(hop, hop.body);
       const choice = await replayer.choose(wanted, chain);
-      if (!choice) throw await notArchived(archive, wanted);
+      if (!choice) throw await notArchived(replayer, wanted, options);
       return toAnswer(choice, hop, (record) => archive.resolve(record));
     }
     const hasBody = request.method !== "GET" && request.method !== "HEAD";
     const body = hasBody ? new Uint8Array(await unlessAborted(request.arrayBuffer(), signal)) : undefined;
-    const final = await unlessAborted(followRedirects(firstHop(request, body), redirect, answer, ignore), signal);
-    return toResponse(final.body?.(signal), final);
+    const final = await unlessAborted(followRedirects(firstHop(request, body), { redirect }, answer, ignore), signal);
+    return withIntegrity(toResponse(final.body?.(signal), final), request.integrity);
   };
 }

@@ -1,4 +1,6 @@
-import { toStream } from "../io/async/to-stream.ts";
+import { ignore } from "../io/async/iterate.ts";
+import { toByteString } from "../platform/bytes.ts";
+import { fetchFailure } from "./failures.ts";
 
 /** What a `Response` from `fetch` has, and `new Response()` cannot be given. */
 export interface ResponseFacts {
@@ -22,12 +24,48 @@ function withFacts(response: Response, facts: ResponseFacts): Response {
   return response;
 }
 
-/** A `Response` as `fetch` would give it: with its URL, and with any status. `onEnd` runs when its body is done with. */
+/** As from `fetch`, it also has a BYOB reader. It takes over each chunk's memory, so it gets copies. */
+function byteStream(body: AsyncIterable<Uint8Array>, onCancel?: () => void): ReadableStream<Uint8Array> {
+  const chunks = body[Symbol.asyncIterator]();
+  const source: UnderlyingByteSource = {
+    // Safari has no byte streams.
+    type: ("ReadableByteStreamController" in globalThis ? "bytes" : undefined) as "bytes",
+    async pull(controller) {
+      for (let next = await chunks.next(); !next.done; next = await chunks.next())
+        if (next.value.length) return controller.enqueue(new Uint8Array(next.value));
+      controller.close();
+      controller.byobRequest?.respond(0);
+    },
+    cancel() {
+      onCancel?.();
+      // Not awaited: a generator that waits for input returns only after that input.
+      chunks.return?.().catch(ignore);
+    },
+  };
+  return new ReadableStream(source, { highWaterMark: 0 });
+}
+
+/** A `Response` as `fetch` would give it: with its URL, and with any status. */
 export function toResponse(
   body: AsyncIterable<Uint8Array> | undefined,
   facts: ResponseFacts,
-  onEnd?: () => void,
+  onCancel?: () => void,
 ): Response {
   const status = facts.status >= 200 && facts.status <= 599 ? facts.status : 200;
-  return withFacts(new Response(body ? toStream(body, { onEnd }) : null, { status, headers: facts.headers }), facts);
+  return withFacts(new Response(body ? byteStream(body, onCancel) : null, { status, headers: facts.headers }), facts);
+}
+
+/** The response, once its body has shown one of the strongest hashes in a request's `integrity`. */
+export async function withIntegrity(response: Response, integrity = ""): Promise<Response> {
+  const stated = Array.from(integrity.matchAll(/(?<=^|\s)sha(256|384|512)-([\w+/-]*)/gi), ([, bits, hash]) => ({
+    bits,
+    hash,
+  }));
+  if (!stated.length) return response;
+  const strongest = `${Math.max(...stated.map(({ bits }) => Number(bits)))}`;
+  const digest = await crypto.subtle.digest(`SHA-${strongest}`, await response.clone().arrayBuffer());
+  const actual = btoa(toByteString(new Uint8Array(digest))).replace(/=+$/, "");
+  if (stated.some(({ bits, hash }) => bits === strongest && hash.replaceAll("-", "+").replaceAll("_", "/") === actual))
+    return response;
+  throw fetchFailure(new Error("the body does not match the request's integrity"));
 }

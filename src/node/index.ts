@@ -12,7 +12,8 @@ export {
   type Fidelity,
 } from "./archive/archive-writer.ts";
 export { openArchive } from "./archive/open-archive.ts";
-export { type PrunedFile, type PruneOptions, prune } from "./archive/prune.ts";
+export { prune } from "./archive/prune.ts";
+export type { PrunedFile, PruneOptions } from "./archive/prune-plan.ts";
 export type { Recovery } from "./archive/recovery.ts";
 export type { ClientOptions } from "./client/connect.ts";
 export { type CreateFileOptions, createFile } from "./files/create-file.ts";

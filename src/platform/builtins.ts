@@ -4,6 +4,8 @@ interface Builtins {
   crypto: typeof import("node:crypto");
   diagnostics_channel: typeof import("node:diagnostics_channel");
   fs: typeof import("node:fs");
+  inspector: typeof import("node:inspector");
+  net: typeof import("node:net");
   os: typeof import("node:os");
   zlib: typeof import("node:zlib");
 }

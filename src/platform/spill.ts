@@ -1,4 +1,5 @@
 import { builtin } from "./builtins.ts";
+import { MiB } from "./bytes.ts";
 
 /** Bytes kept outside the heap. Appends must not overlap. */
 export interface Spill {
@@ -7,32 +8,92 @@ export interface Spill {
   close(): void;
 }
 
-/** An unlinked temporary file, or a `Blob` in browsers. */
+/** Room in an unlinked temporary file, or a `Blob` in browsers. */
 export function createSpill(directory?: string): Spill {
-  const fs = builtin("fs");
-  return fs ? fileSpill(fs, directory ?? builtin("os")?.tmpdir()) : blobSpill();
+  return builtin("fs") ? fileSpill(directory ?? `${builtin("os")?.tmpdir()}`) : blobSpill();
 }
 
-const forgotten = new FinalizationRegistry<number>((descriptor) => builtin("fs")?.closeSync(descriptor));
+/** Spills take their room in parts of this size. */
+const EXTENT = MiB;
 
-function fileSpill(fs: typeof import("node:fs"), directory?: string): Spill {
-  const path = `${directory}/warc-streams-${crypto.randomUUID()}.spool`;
-  const descriptor = fs.openSync(path, "wx+", 0o600);
-  fs.unlinkSync(path);
+/** One unlinked file for all the spills in a directory, so that any number of them needs one descriptor. */
+class SpillFile {
+  static readonly #byDirectory = new Map<string, SpillFile>();
+  readonly descriptor: number;
+  readonly #directory: string;
+  /** For each extent, whether a spill has it. */
+  readonly #taken: boolean[] = [];
+  #firstFree = 0;
+  #users = 0;
+
+  private constructor(directory: string) {
+    const path = `${directory}/warc-streams-${crypto.randomUUID()}.spool`;
+    this.descriptor = files().openSync(path, "wx+", 0o600);
+    this.#directory = directory;
+    files().unlinkSync(path);
+  }
+
+  static join(directory: string): SpillFile {
+    const file = SpillFile.#byDirectory.get(directory) ?? new SpillFile(directory);
+    SpillFile.#byDirectory.set(directory, file);
+    file.#users++;
+    return file;
+  }
+
+  takeExtent(): number {
+    while (this.#taken[this.#firstFree]) this.#firstFree++;
+    this.#taken[this.#firstFree] = true;
+    return this.#firstFree;
+  }
+
+  leave(extents: number[]): void {
+    if (--this.#users === 0) {
+      SpillFile.#byDirectory.delete(this.#directory);
+      files().closeSync(this.descriptor);
+      return;
+    }
+    for (const extent of extents) {
+      this.#taken[extent] = false;
+      this.#firstFree = Math.min(this.#firstFree, extent);
+    }
+    if (this.#taken.at(-1) !== false) return;
+    this.#taken.length = this.#taken.lastIndexOf(true) + 1;
+    files().ftruncateSync(this.descriptor, this.#taken.length * EXTENT);
+  }
+}
+
+const files = () => builtin("fs") as typeof import("node:fs");
+const forgotten = new FinalizationRegistry<{ file: SpillFile; extents: number[] }>(({ file, extents }) =>
+  file.leave(extents),
+);
+
+function fileSpill(directory: string): Spill {
+  const file = SpillFile.join(directory);
+  const extents: number[] = [];
   let size = 0;
   let users = 1;
 
-  // The descriptor outlives calls in flight: its number could be given to another file at once.
+  // The extents outlive calls in flight: they could be given to another spill at once.
   const leave = () => {
-    if (--users === 0 && forgotten.unregister(spill)) fs.closeSync(descriptor);
+    if (--users === 0 && forgotten.unregister(spill)) file.leave(extents);
   };
-  const transfer = async (call: "read" | "write", bytes: Uint8Array, position: number) => {
+  const transfer = async (call: "read" | "write", bytes: Uint8Array, start: number) => {
     users++;
     try {
       for (let done = 0; done < bytes.length; ) {
+        const index = Math.floor((start + done) / EXTENT);
+        const within = (start + done) % EXTENT;
+        extents[index] ??= file.takeExtent();
+        const length = Math.min(bytes.length - done, EXTENT - within);
         done += await new Promise<number>((resolve, reject) => {
-          (fs[call] as typeof fs.read)(descriptor, bytes, done, bytes.length - done, position + done, (error, count) =>
-            count ? resolve(count) : reject(error ?? new Error(`the spool file gave a short ${call}`)),
+          (files()[call] as typeof import("node:fs").read)(
+            file.descriptor,
+            bytes,
+            done,
+            length,
+            extents[index] * EXTENT + within,
+            (error, count) =>
+              count ? resolve(count) : reject(error ?? new Error(`the spool file gave a short ${call}`)),
           );
         });
       }
@@ -50,7 +111,7 @@ function fileSpill(fs: typeof import("node:fs"), directory?: string): Spill {
     read: (start, end) => transfer("read", new Uint8Array(end - start), start),
     close: leave,
   };
-  forgotten.register(spill, descriptor, spill);
+  forgotten.register(spill, { file, extents }, spill);
   return spill;
 }
 

@@ -34,7 +34,7 @@ export const command = defineCommand({
       throw new UsageError("--range could part a request from its response, so it cannot go with --post-append");
     const options = { postAppend, root: values["dir-root"], format: values.cdx11 ? ("cdx11" as const) : undefined };
     const texts = valuesOf(
-      outcomesOf("cdx", await resolveInputs(operands), options, { ...values, wholeFiles: postAppend }),
+      outcomesOf("cdx", await resolveInputs(operands, values.output), options, { ...values, wholeFiles: postAppend }),
     );
     async function* output() {
       if (values.cdx11) yield `${CDX11_LEGEND}\n`;

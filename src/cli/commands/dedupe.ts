@@ -13,7 +13,7 @@ export const command = defineCommand({
   examples: ["monday.warc.gz tuesday.warc.gz -o week.warc.gz"],
   async run(operands, values) {
     const options = compressOptions(required(values.output, "-o FILE"), values);
-    const inputs = await resolveInputs(operands);
+    const inputs = await resolveInputs(operands, values.output);
     const total = { records: 0, revisits: 0, saved: 0 };
     function onRevisit(response: WarcRecord, revisit: WarcRecord) {
       total.revisits++;

@@ -1,3 +1,4 @@
+import { shownUrl } from "../../captures/secrets/redactor.ts";
 import { readRecordAt } from "../../codec/read-at.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { spoolBytes } from "../../io/bodies/spool.ts";
@@ -25,8 +26,8 @@ async function byUrl(location: string, url: string, at: string | undefined): Pro
   const record = await archive.get(url, { at });
   if (record) return record;
   let hint = "";
-  for await (const entry of archive.lookup(url, { limit: 1 })) hint = `; it has ${quote(entry.url)}`;
-  throw new Error(`${location} has no capture of ${quote(url)}${hint}`);
+  for await (const entry of archive.lookup(url, { limit: 1 })) hint = `; it has ${quote(shownUrl(entry.url))}`;
+  throw new Error(`${location} has no capture of ${quote(shownUrl(url))}${hint}`);
 }
 
 async function* forTerminal(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {

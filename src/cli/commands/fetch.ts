@@ -1,25 +1,26 @@
 import { existsSync } from "node:fs";
 import type { Archive } from "../../archive/archive.ts";
+import { Redactor } from "../../captures/secrets/redactor.ts";
 import { withoutUserInfo } from "../../captures/urls/sent-url.ts";
 import { toHeaders } from "../../codec/http/head.ts";
+import { isPassingError } from "../../fetch/failures.ts";
 import { followRedirects, type Hop } from "../../fetch/redirects.ts";
 import { ignore, iterateStream } from "../../io/async/iterate.ts";
 import { messageOf, plural, WarcError } from "../../io/errors.ts";
 import { basicAuthorization } from "../../io/sources/basic-auth.ts";
+import { isWorthRetrying, retryAfterOf } from "../../io/sources/retry.ts";
 import { type ArchiveWriter, createArchive } from "../../node/archive/archive-writer.ts";
 import { openArchive } from "../../node/archive/open-archive.ts";
+import { type Attempt, Scheduler } from "../../node/crawl/scheduler.ts";
 import { OPEN } from "../../node/files/archive-paths.ts";
 import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
-import { type Attempt, crawl, parseRetryAfter } from "../crawl.ts";
 import { ARCHIVE_FLAGS, archiveOptions, parseHeaders } from "../fetch-flags.ts";
 import { fetchRules } from "../fetch-rules.ts";
 import { RULE_FLAGS } from "../rule-flags.ts";
-import { formatBytes, say, startProgress } from "../terminal.ts";
+import { formatBytes, STOP_SIGNALS, say, startProgress } from "../terminal.ts";
 import { parseDuration } from "../units.ts";
 import { gatherUrls } from "../url-list.ts";
 
-/** The statuses that are worth another try. */
-const PASSING_FAULTS = [408, 425, 429, 500, 502, 503, 504];
 /** After Ctrl-C, captures in flight get this long before they are truncated. */
 const GRACE = 2000;
 
@@ -31,28 +32,33 @@ async function isArchived(archive: Archive, url: string): Promise<boolean> {
     return { status: record.http.status, headers: toHeaders(record.http.headers.rawLines()) };
   }
   const first = { url, method: "GET", headers: new Headers(), body: undefined, redirected: false };
-  return followRedirects(first, "follow", answer, ignore).then(
-    ({ status }) => !PASSING_FAULTS.includes(status),
+  return followRedirects(first, { redirect: "follow" }, answer, ignore).then(
+    ({ status }) => !isWorthRetrying(status),
     () => false,
   );
 }
 
-async function fetchOnce(archive: ArchiveWriter, url: string, common: Headers): Promise<Attempt> {
+async function fetchOnce(
+  archive: ArchiveWriter,
+  url: string,
+  common: Headers,
+  shown: (url: string) => string,
+): Promise<Attempt> {
   const authorization = basicAuthorization(new URL(url));
   const headers = new Headers(common);
   if (authorization) headers.set("authorization", authorization);
   try {
     const { status, body, headers: answered } = await archive.fetch(withoutUserInfo(url), { headers });
     if (body) for await (const _ of iterateStream(body));
-    if (PASSING_FAULTS.includes(status))
-      return { failure: `status ${status}`, retry: true, retryAfter: parseRetryAfter(answered.get("retry-after")) };
-    if (status >= 400) say(`archived with status ${status}: ${withoutUserInfo(url)}`);
+    if (isWorthRetrying(status))
+      return { failure: `status ${status}`, retry: true, retryAfter: retryAfterOf(answered) };
+    if (status >= 400) say(`archived with status ${status}: ${shown(url)}`);
     return {};
   } catch (error) {
     const failure = messageOf(error).replace(/^fetch failed: /, "");
     return {
       failure,
-      retry: (error as WarcError).code !== "limit" && !/redirect|certificate|not HTTP|status 407/.test(failure),
+      retry: isPassingError(error),
     };
   }
 }
@@ -89,7 +95,9 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       retries: wholeNumber("--retries", values.retries) ?? 2,
     };
     const headers = parseHeaders(values.header);
-    const rules = await fetchRules(values);
+    const hiding = new Redactor({ redact: values.redact });
+    const shown = (url: string) => hiding.url(url);
+    const rules = await fetchRules(values, shown);
     const given = await gatherUrls(operands, values.input);
     required(given[0], "a URL, or -i LIST,");
     const listed: string[] = [];
@@ -115,7 +123,7 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       archive.close({ signal: AbortSignal.timeout(stop.signal.aborted ? 0 : GRACE) }).catch(ignore);
       stop.abort();
     };
-    process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+    for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
 
     const total = { fetched: 0, failed: 0, had: 0 };
     const progress = startProgress(listed.length, (count) => `${count}`);
@@ -128,11 +136,11 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
         else urls.push(url);
       }
       progress.advance?.(total.had);
-      await crawl(urls, {
+      await new Scheduler(urls, {
         ...pace,
         signal: stop.signal,
         async attempt(url) {
-          const attempt = await fetchOnce(archive, url, headers);
+          const attempt = await fetchOnce(archive, url, headers, shown);
           // With a full disk, say, every other URL would fail too.
           if (archive.hasFailed) stop.abort();
           return attempt;
@@ -140,13 +148,13 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
         onDone(url, failure) {
           total[failure ? "failed" : "fetched"]++;
           progress.advance?.(1);
-          if (failure) say(`failed: ${withoutUserInfo(url)}: ${failure}`);
+          if (failure) say(`failed: ${shown(url)}: ${failure}`);
         },
-      });
+      }).run();
     } finally {
       progress.stop();
       await archive.close();
-      process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+      for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
     }
     const left = listed.length - total.fetched - total.failed - total.had;
     const others = Object.entries({

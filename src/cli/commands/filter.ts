@@ -55,7 +55,7 @@ Every warcinfo record stays, and so does the original of a kept revisit. For a d
     const filter = filterFrom(values);
     const output = values["dry-run"] ? undefined : required(values.output, "-o FILE");
     const options = output === undefined ? undefined : compressOptions(output, values);
-    const given = await resolveInputs(operands);
+    const given = await resolveInputs(operands, values.output);
     const inputs = options ? given.map(rereadable) : given;
     const report = options && isStdout(output) ? say : (line: string) => print(`${line}\n`);
     const ledger = new Ledger({ limit: Infinity });

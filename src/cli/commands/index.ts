@@ -21,7 +21,10 @@ a WARC field, http:status, or http: and the name of an HTTP header.`,
   examples: ["crawl.warc.gz", "crawl.warc.gz -f offset,length,http:status,http:content-type -o records.jsonl"],
   async run(operands, values) {
     const fields = (values.fields ?? [USUAL_FIELDS]).flatMap((list) => list.match(/[^\s,]+/g) ?? []);
-    await writeOutput(values, valuesOf(outcomesOf("index", await resolveInputs(operands), fields, values)));
+    await writeOutput(
+      values,
+      valuesOf(outcomesOf("index", await resolveInputs(operands, values.output), fields, values)),
+    );
     return 0;
   },
 });

@@ -31,10 +31,10 @@ resolves: an old original that one needs is kept, and the body of a removed URL 
 
     const files = await prune(operands[0], { before, urls, dryRun: !values.yes });
     const total = { captures: 0, bytes: 0 };
-    for (const { path, action, captures, bytes, spared } of files.filter(
+    for (const { path, action, captures, bytes, spared, reason } of files.filter(
       ({ action, spared }) => action !== "keep" || spared,
     )) {
-      const note = action === "skip" ? ", but the file is still open" : spared ? `; ${spared} kept for revisits` : "";
+      const note = reason ? `, but ${printable(reason)}` : spared ? `; ${spared} kept for revisits` : "";
       await print(
         `${action.padEnd(7)} ${printable(relative(operands[0], path))}: ${plural(captures, "capture")}, ${formatBytes(bytes)}${note}\n`,
       );

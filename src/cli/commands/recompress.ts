@@ -16,7 +16,7 @@ for each, or a plain one. Headers and blocks stay as they are. For a damaged inp
     const options = compressOptions(output, values);
     await writeOutput(
       { ...values, output },
-      valuesOf(outcomesOf("recompress", await resolveInputs(operands), options, values)),
+      valuesOf(outcomesOf("recompress", await resolveInputs(operands, output), options, values)),
     );
     return 0;
   },

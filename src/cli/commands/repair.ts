@@ -23,7 +23,7 @@ export const command = defineCommand({
   async run(operands, values) {
     const output = required(values.output, "-o FILE");
     const options = compressOptions(output, values);
-    const inputs = await resolveInputs(operands);
+    const inputs = await resolveInputs(operands, values.output);
     const total = { records: 0, ranges: 0, lost: 0 };
     const report = (file: string, damage: Damage) => {
       total.ranges++;

@@ -18,7 +18,7 @@ export const command = defineCommand({
   async run(operands, values) {
     if (isStdout(required(values.output, "-o FILE")) && process.stdout.isTTY)
       throw new UsageError("a WACZ is not written to a terminal; name a file");
-    const inputs = await resolveInputs(operands);
+    const inputs = await resolveInputs(operands, values.output);
     // Each input is read once for the index, and then copied.
     const progress = startProgress(inputs.reduce((sum, { size = Number.NaN }) => sum + size * 2, 0) || undefined);
     const sources: WaczInput[] = [];

@@ -1,16 +1,23 @@
 import type { Archive } from "../../archive/archive.ts";
-import { placeOfEntry } from "../../archive/by-time.ts";
+import type { Choice } from "../../archive/by-time.ts";
 import type { Located } from "../../archive/catalog.ts";
 import type { Wanted } from "../../archive/match.ts";
+import { placeOfEntry } from "../../archive/match.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import { withOriginal } from "../../captures/originals.ts";
+import { isCredential, REDACTED } from "../../captures/secrets/names.ts";
+import { shownUrl } from "../../captures/secrets/redactor.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
+import { ignore } from "../../io/async/iterate.ts";
 import { Turns } from "../../io/async/turns.ts";
-import { WarcError } from "../../io/errors.ts";
-import type { Upload } from "../capturing-fetch.ts";
+import { quote, WarcError } from "../../io/errors.ts";
+import { toByteString, utf8 } from "../../platform/bytes.ts";
+import { hashOf } from "../../platform/hash.ts";
 import type { Hop } from "../redirects.ts";
+import type { Upload } from "../transport.ts";
 import { uploadBytes } from "../upload.ts";
-import { countedHeaders } from "./header-agreement.ts";
+import { countedHeaders, isAmbient } from "./header-agreement.ts";
+import { URL_SHOWN } from "./miss.ts";
 import type { RedirectChain, ReplayOptions } from "./replayer.ts";
 import { Replayer } from "./replayer.ts";
 import type { StoredAnswer } from "./stored-answer.ts";
@@ -33,6 +40,31 @@ export interface Written {
 /** The values of a request's `cache` that ask for a fresh answer. */
 const ALWAYS_FETCHED = ["no-store", "reload", "no-cache"];
 
+/** Captures of one request differ in little but their user agent, so a few are enough. */
+const RECENT_KEPT = 4;
+
+const digestOf = (value: unknown) => toByteString(hashOf("sha256", utf8(JSON.stringify(value))));
+
+/** A secret that came from the archive is only a placeholder, and what a server made of that must not be stored. */
+function withoutReplayedSecrets(hop: Hop<Upload>, { url, body }: Wanted, hasReplayedLogin: boolean): Hop<Upload> {
+  const headers = new Headers(hop.headers);
+  // The server can start a new session for a visitor who has not logged in.
+  const cookies = headers
+    .get("cookie")
+    ?.split(/;\s*/)
+    .filter((cookie) => hasReplayedLogin || !cookie.endsWith(`=${REDACTED}`));
+  if (cookies?.length) headers.set("cookie", cookies.join("; "));
+  else headers.delete("cookie");
+  const placeholder = new RegExp(`(^|[=" \n])${REDACTED}($|[&;"\r])`);
+  if (![url, ...headers.values(), toByteString(body)].some((text) => placeholder.test(text)))
+    return { ...hop, headers };
+  throw new WarcError(
+    "not-archived",
+    `${quote(shownUrl(url), URL_SHOWN)} is missing, and cannot be fetched with a secret that was replayed as ${REDACTED}; ` +
+      'give the request that obtains the secret `cache: "no-store"`, or record with keepCredentials',
+  );
+}
+
 /** Answers each hop from the archive if it can, and otherwise has it fetched. */
 export class FetchMissing {
   readonly #replayer: Replayer;
@@ -41,6 +73,10 @@ export class FetchMissing {
   readonly #turns = new Turns();
   /** The responses written since the archive was opened, which its indexes do not have. */
   readonly #written = new Map<string, Located>();
+  /** The latest of them, by request. */
+  readonly #recent = new Map<string, Located[]>();
+  #hasReplayed = false;
+  #hasReplayedLogin = false;
 
   constructor(archive: Archive, options: FetchMissingOptions) {
     const { maxStale = Infinity } = options;
@@ -50,35 +86,51 @@ export class FetchMissing {
     this.#ignoreHeaders = options.ignoreHeaders;
   }
 
-  /** `fetch` sends the hop, and also gives where its response is once that is stored. */
-  async answer<Live extends { written: Promise<Written | undefined> }>(
+  /** `fetch` sends a hop, and also gives where its response is once that is stored. */
+  async answer<Live extends { headers: Headers; written: Promise<Written | undefined> }>(
     hop: Hop<Upload>,
     { cache }: Request,
     chain: RedirectChain,
-    fetch: () => Promise<Live>,
+    fetch: (hop: Hop<Upload>) => Promise<Live>,
   ): Promise<StoredAnswer | Live> {
+    const { matcher } = this.#replayer;
     const wanted = toWanted(hop, await uploadBytes(hop.body));
-    const identity = this.#replayer.matcher.identity(wanted);
-    const key = `${identity} ${JSON.stringify([...countedHeaders(hop.headers, this.#ignoreHeaders)])}`;
-    return new Promise((resolve, reject) => {
-      const turn = this.#turns.take(key, async () => {
-        const stored = ALWAYS_FETCHED.includes(cache) ? undefined : await this.#stored(wanted, hop, chain);
-        if (stored) return resolve(stored);
-        const live = await fetch();
-        resolve(live);
-        const written = await live.written;
+    const redacted = matcher.redacted(wanted);
+    const headers = [...countedHeaders(hop.headers, this.#ignoreHeaders)].filter(([name]) => !isAmbient(name));
+    const credentials = headers.filter(([name]) => isCredential(name));
+    const owner = credentials.length || redacted !== wanted ? digestOf([credentials, matcher.identity(wanted)]) : "";
+    const key = digestOf([matcher.identity(wanted), headers]);
+
+    const fetchAndNote = async (resolve: (live: Live) => void) => {
+      const live = await fetch(this.#hasReplayed ? withoutReplayedSecrets(hop, wanted, this.#hasReplayedLogin) : hop);
+      resolve(live);
+      const noted = live.written.then((written) => {
         if (!written) return;
         this.#written.set(written.id, written.located);
-        this.#replayer.add(identity, written.located);
+        this.#recent.set(key, [...(this.#recent.get(key) ?? []), written.located].slice(-RECENT_KEPT));
+        this.#replayer.noteFetched(written.located, owner);
         chain.used.add(placeOfEntry(written.located));
-      });
-      turn.catch(reject);
+      }, ignore);
+      // Nobody can wait for the end of a stream of events.
+      if (!live.headers.get("content-type")?.startsWith("text/event-stream")) await noted;
+    };
+    return new Promise((resolve, reject) => {
+      const inTurn = async () => {
+        const stored = await this.#stored(hop, () =>
+          this.#replayer.choose(wanted, chain, owner, this.#recent.get(key)),
+        );
+        if (!stored) return fetchAndNote(resolve);
+        this.#hasReplayed = true;
+        this.#hasReplayedLogin ||= redacted.body !== wanted.body;
+        resolve(stored);
+      };
+      (ALWAYS_FETCHED.includes(cache) ? fetchAndNote(resolve) : this.#turns.take(key, inTurn)).catch(reject);
     });
   }
 
-  async #stored(wanted: Wanted, hop: Hop<Upload>, chain: RedirectChain): Promise<StoredAnswer | undefined> {
+  async #stored(hop: Hop<Upload>, choose: () => Promise<Choice | undefined>): Promise<StoredAnswer | undefined> {
     try {
-      const choice = await this.#replayer.choose(wanted, chain);
+      const choice = await choose();
       return choice && (await toAnswer(choice, hop, (record) => this.#resolve(record)));
     } catch (error) {
       // What has been pruned meanwhile can be fetched again.

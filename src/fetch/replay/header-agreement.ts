@@ -3,11 +3,15 @@
 import type { Candidate } from "../../archive/candidate.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import { matchesName } from "../../captures/form-fields.ts";
-import { isCredential } from "../../captures/secrets.ts";
+import { isCredential, REDACTED } from "../../captures/secrets/names.ts";
 
-/** Those of the connection and the framing, and those that change with every request. */
+/** Those of the connection and the framing. */
 const NEVER_COUNTED =
-  /^(host|connection|keep-alive|te|accept-encoding|content-(length|type)|transfer-encoding|proxy-.*|cache-control|pragma|priority|baggage|b3|x-b3-.*|newrelic)$|(^|-)(date|time|timestamp|nonce|signature|trace(parent|state)?|span|idempotency)(-|$)|(request|req|correlation|trace|transaction|invocation)-?id$/;
+  /^(host|connection|keep-alive|te|accept-encoding|content-(length|type)|transfer-encoding|proxy-.*|cache-control|pragma)$/;
+/** These change with every request, so they count only if `Vary` names them. */
+const VOLATILE =
+  /^(priority|baggage|b3|x-b3-.*|newrelic)$|(^|-)(?<!(since|until|start|end|from|to|before|after|min|max|last)-)(date|time|timestamp)(-ms)?$|(^|-)(nonce|signature|trace(parent|state)?|span|idempotency)(-|$)|(request|req|correlation|trace|transaction|invocation)-?id$/;
+const CONDITION = /^(range|if-.*)$/;
 /** A client adds these by itself, so they say little unless `Vary` names them. */
 const AMBIENT = /^(user-agent|referer|origin|sec-.*|dnt|upgrade-insecure-requests)$/;
 const DEFAULT_VALUES: Record<string, RegExp> = {
@@ -18,11 +22,16 @@ const DEFAULT_VALUES: Record<string, RegExp> = {
 };
 
 /** The headers that count, by lower-case name. A runtime's default counts as absent. */
-export function countedHeaders(headers: Iterable<[string, string]>, ignored: NamePatterns = []): Map<string, string> {
+export function countedHeaders(
+  headers: Iterable<[string, string]>,
+  ignored: NamePatterns = [],
+  vary?: ReadonlySet<string>,
+): Map<string, string> {
   const counted = new Map<string, string>();
   for (const [name, value] of headers) {
     const isDefault = Object.hasOwn(DEFAULT_VALUES, name) && DEFAULT_VALUES[name].test(value);
-    if (!isDefault && !NEVER_COUNTED.test(name) && !matchesName(ignored, name)) counted.set(name, value);
+    const isVolatile = VOLATILE.test(name) && !vary?.has(name);
+    if (!isDefault && !isVolatile && !NEVER_COUNTED.test(name) && !matchesName(ignored, name)) counted.set(name, value);
   }
   return counted;
 }
@@ -32,18 +41,25 @@ export function conflictOf(
   candidate: Candidate,
   stored: Map<string, string>,
   asked: Map<string, string>,
+  comparesSecrets = false,
 ): string | undefined {
   if (!candidate.sent) return undefined;
   const matters = (name: string) => !AMBIENT.test(name) || (candidate.vary.includes(name) && asked.has(name));
   for (const [name, value] of asked) {
-    const isEqual = isCredential(name) ? stored.has(name) : stored.get(name) === value;
+    const isSecret = stored.get(name) === REDACTED || (isCredential(name) && !comparesSecrets);
+    const isEqual = isSecret ? stored.has(name) : stored.get(name) === value;
     // A whole answer also does for a request that would accept less.
-    if (!isEqual && matters(name) && !/^(range|if-.*)$/.test(name)) return name;
+    if (!isEqual && matters(name) && (candidate.isFailure || !CONDITION.test(name))) return name;
   }
   // Browsers and crawlers send much that nobody chose. In our own captures, the caller chose it.
   if (!candidate.stamp) return undefined;
   return [...stored.keys()].find(
-    (name) => !asked.has(name) && matters(name) && !isCredential(name) && !/^(range|if-.*)$/.test(name),
+    (name) =>
+      !asked.has(name) &&
+      matters(name) &&
+      !isCredential(name) &&
+      stored.get(name) !== REDACTED &&
+      !CONDITION.test(name),
   );
 }
 
@@ -51,3 +67,6 @@ export function conflictOf(
 export function selectsContent(name: string): boolean {
   return !AMBIENT.test(name) && !isCredential(name) && name !== "accept";
 }
+
+/** Whether a client adds this header by itself. */
+export const isAmbient = (name: string) => AMBIENT.test(name);

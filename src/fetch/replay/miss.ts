@@ -2,29 +2,32 @@ import type { Archive } from "../../archive/archive.ts";
 import type { Candidate } from "../../archive/candidate.ts";
 import { canAnswer, toCandidate } from "../../archive/candidate.ts";
 import type { Located } from "../../archive/catalog.ts";
-import type { Wanted } from "../../archive/match.ts";
+import type { MatcherOptions, Wanted } from "../../archive/match.ts";
 import { bodyOfWanted, storedBody, withoutQuery } from "../../archive/match.ts";
 import { methodOf } from "../../captures/capture.ts";
-import type { FormField } from "../../captures/form-fields.ts";
-import { bodyFields } from "../../captures/form-fields.ts";
-import type { RequestBody } from "../../captures/request-identity.ts";
-import { bodyIdentity, pathText, splitUrl } from "../../captures/request-identity.ts";
+import type { FormField, NamePatterns } from "../../captures/form-fields.ts";
+import { bodyFields, queryFields } from "../../captures/form-fields.ts";
+import type { MatchOptions, RequestBody } from "../../captures/request-identity.ts";
+import { bodyIdentity, matters, pathText, splitUrl } from "../../captures/request-identity.ts";
+import { Redactor, redactedNames } from "../../captures/secrets/redactor.ts";
+import { postQuery } from "../../captures/urls/post-query.ts";
 import { sentUrl } from "../../captures/urls/sent-url.ts";
 import { keyOf } from "../../captures/urls/surt.ts";
 import { quote, WarcError } from "../../io/errors.ts";
 import { toByteString } from "../../platform/bytes.ts";
 import { addTo } from "../../platform/maps.ts";
 import { conflictOf, countedHeaders } from "./header-agreement.ts";
+import type { Replayer } from "./replayer.ts";
 
 /** How many captures of the same path are compared, to find the nearest. */
 const COMPARED = 500;
 const BODIES_COMPARED = 20;
 
 /** The names whose values differ. Values are not shown, since they may be secrets. */
-function differingNames(ours: FormField[], theirs: FormField[]): string[] {
+function differingNames(ours: FormField[], theirs: FormField[], ignored?: NamePatterns, loose?: boolean): string[] {
   const [a, b] = [ours, theirs].map((fields) => {
     const values = new Map<string, string[]>();
-    for (const field of fields) addTo(values, pathText(field), field.value);
+    for (const field of fields) if (matters(field, ignored, loose)) addTo(values, pathText(field), field.value);
     return values;
   });
   return [...new Set([...a.keys(), ...b.keys()])].filter(
@@ -32,11 +35,17 @@ function differingNames(ours: FormField[], theirs: FormField[]): string[] {
   );
 }
 
-function urlDifferences(ours: string, theirs: string): string[] {
+function urlDifferences(ours: string, theirs: string, { ignoreParams, loose }: MatchOptions): string[] {
   const [a, b] = [ours, theirs].map(splitUrl);
   const origin = (address: string) => address.split("/", 3).join("/");
-  const parameters = differingNames(a.fields, b.fields).map((name) => `the parameter ${quote(name)}`);
-  const isReordered = !parameters.length && ours.slice(a.address.length) !== theirs.slice(b.address.length);
+  const parameters = differingNames(a.fields, b.fields, ignoreParams, loose).map(
+    (name) => `the parameter ${quote(name)}`,
+  );
+  const isReordered =
+    !loose &&
+    !ignoreParams?.length &&
+    !parameters.length &&
+    ours.slice(a.address.length) !== theirs.slice(b.address.length);
   return [
     ...(origin(a.address) !== origin(b.address) ? ["the scheme or host"] : []),
     ...(a.address.slice(origin(a.address).length) !== b.address.slice(origin(b.address).length) ? ["the path"] : []),
@@ -44,11 +53,11 @@ function urlDifferences(ours: string, theirs: string): string[] {
   ];
 }
 
-function bodyDifferences(ours: RequestBody, theirs: RequestBody | undefined): string[] {
-  if (theirs && bodyIdentity(ours, 0) === bodyIdentity(theirs, 0)) return [];
-  const [a, b] = [ours, theirs].map((body) => body && bodyFields(toByteString(body.bytes), body.contentType)?.fields);
+function bodyDifferences(ours: RequestBody, theirs: RequestBody | undefined, options: MatchOptions): string[] {
+  if (theirs && bodyIdentity(ours, 0, options) === bodyIdentity(theirs, 0, options)) return [];
+  const [a, b] = [ours, theirs].map((body) => body && bodyFields(toByteString(body.bytes), body.contentType));
   if (!a || !b) return ["the body"];
-  const names = differingNames(a, b);
+  const names = differingNames(a, b, options.ignoreFields, options.loose);
   return names.length ? names.map((name) => `the field ${quote(name)}`) : ["the order or spelling of its fields"];
 }
 
@@ -69,21 +78,38 @@ async function neighboursOf({ catalog }: Archive, url: string): Promise<Located[
   return found;
 }
 
-async function describeNearest(archive: Archive, wanted: Wanted): Promise<string> {
+async function describeNearest(
+  archive: Archive,
+  wanted: Wanted,
+  redactor: Redactor,
+  options: MatcherOptions,
+): Promise<string> {
+  const posted = queryFields(postQuery(wanted.method, wanted.headers.get("content-type") ?? "", wanted.body));
   const ranked = (await neighboursOf(archive, wanted.url)).map((located) => {
-    const url = sentUrl(located.entry.url);
-    return { located, url, method: located.entry.method ?? "GET", differences: urlDifferences(wanted.url, url) };
+    const url = redactor.url(sentUrl(located.entry.url));
+    const bodyDistance = differingNames(posted, queryFields(located.entry.requestBody ?? "")).length;
+    return {
+      located,
+      url,
+      method: located.entry.method ?? "GET",
+      differences: urlDifferences(wanted.url, url, options),
+      bodyDistance,
+    };
   });
   const distance = ({ method, differences }: (typeof ranked)[0]) =>
     differences.length + (method === wanted.method ? 0 : 100);
-  const byDistance = (list: typeof ranked) => list.sort((a, b) => distance(a) - distance(b));
+  const byDistance = (list: typeof ranked) =>
+    list.sort((a, b) => distance(a) - distance(b) || a.bodyDistance - b.bodyDistance);
   const closest = byDistance(ranked).slice(0, wanted.method === "GET" ? 1 : BODIES_COMPARED);
   for (const one of closest) {
     const record = await archive.catalog.load(one.located);
     const request = await archive.requests.of(record, one.located.file);
     if (request) one.method = methodOf(request);
     if (one.method !== wanted.method) one.differences.unshift("the method");
-    else if (request) one.differences.push(...bodyDifferences(bodyOfWanted(wanted), await storedBody(request)));
+    else if (request) {
+      const body = await storedBody(request);
+      one.differences.push(...bodyDifferences(bodyOfWanted(wanted), body && redactor.requestBody(body), options));
+    }
     if (!one.differences.length)
       one.differences = headerDifferences(wanted.headers, toCandidate({ ...one, record }, request));
   }
@@ -92,7 +118,7 @@ async function describeNearest(archive: Archive, wanted: Wanted): Promise<string
   const { method, url, differences } = nearest;
   const listed =
     differences.slice(0, 5).join(", ") + (differences.length > 5 ? ` and ${differences.length - 5} more` : "");
-  return `; the nearest is ${method} ${quote(url, URL_SHOWN)}${listed && `, which differs in ${listed}`}`;
+  return `; the nearest is ${method} ${quote(url, URL_SHOWN)}${listed ? `, which differs in ${listed}` : options.match ? ", which `match` refused" : ""}`;
 }
 
 function headerDifferences(headers: Headers, candidate: Candidate): string[] {
@@ -101,11 +127,18 @@ function headerDifferences(headers: Headers, candidate: Candidate): string[] {
   return name ? [`the header ${quote(name)}`] : [];
 }
 
-const URL_SHOWN = 300;
+export const URL_SHOWN = 300;
 
-/** The error for a request that has no capture. It names the nearest one, and what differs. */
-export async function notArchived(archive: Archive, wanted: Wanted): Promise<WarcError> {
-  const nearest = await archive.catalog.search(() => describeNearest(archive, wanted));
+/** The error for a request that has no capture. It names the nearest one, and what differs. It shows no secret. */
+export async function notArchived(
+  { archive, matcher }: Replayer,
+  given: Wanted,
+  options: MatcherOptions,
+): Promise<WarcError> {
+  const nearby = (await neighboursOf(archive, given.url)).flatMap(({ entry }) => redactedNames(entry.key));
+  const redactor = new Redactor({ redact: options.redact }).with(new Set(nearby));
+  const wanted = matcher.redacted(given, redactor);
+  const nearest = await archive.catalog.search(() => describeNearest(archive, wanted, redactor, options));
   return new WarcError(
     "not-archived",
     `the archive has no capture of ${wanted.method} ${quote(wanted.url, URL_SHOWN)}${nearest}`,

@@ -1,19 +1,18 @@
 import type { Archive } from "../../archive/archive.ts";
 import type { Choice } from "../../archive/by-time.ts";
-import { nearestInTime, placeOfEntry } from "../../archive/by-time.ts";
+import { nearestInTime } from "../../archive/by-time.ts";
 import type { Candidate } from "../../archive/candidate.ts";
 import type { Located } from "../../archive/catalog.ts";
 import { FileRunFinder } from "../../archive/file-runs.ts";
 import type { MatcherOptions, Tier, Wanted } from "../../archive/match.ts";
-import { Matcher } from "../../archive/match.ts";
+import { Matcher, placeOfEntry } from "../../archive/match.ts";
 import { hasNearMatches } from "../../captures/request-identity.ts";
 import type { RunStamp } from "../../captures/run-stamp.ts";
 import type { DateInit } from "../../codec/warc/dates.ts";
 import { toDate } from "../../codec/warc/dates.ts";
 import { Turns } from "../../io/async/turns.ts";
 import { WarcError } from "../../io/errors.ts";
-import { countedHeaders } from "./header-agreement.ts";
-import type { Pool, Run } from "./run.ts";
+import type { Pool } from "./run.ts";
 import { RunList } from "./run-list.ts";
 
 /** How replay matches requests, and chooses among their captures. */
@@ -44,8 +43,20 @@ export interface Demands {
   maxStale: number;
 }
 
+/** One request that is being answered. */
+interface Asking {
+  headers: Headers;
+  chain: RedirectChain;
+  /** Stands for the request's secrets. A capture that one owner has had is not repeated for another. */
+  owner: string;
+  /** Whether the answer counts as served. */
+  advances: boolean;
+}
+
 /** How far back a run is looked for whose request headers agree, when those of the latest do not. */
 const RUNS_SEARCHED = 100;
+
+const wasReloaded = ({ sent }: Candidate) => /^(no-cache|max-age=0)$/.test(sent?.get("cache-control") ?? "");
 
 /** Chooses the capture that answers each request, and remembers which have been served. */
 export class Replayer {
@@ -58,13 +69,16 @@ export class Replayer {
   readonly #fileRuns = new FileRunFinder();
   /** By tier, for those with several captures. */
   readonly #runLists = new Map<string, RunList>();
-  readonly #served = new Set<string>();
+  /** By place: the `owner` that each was served to. */
+  readonly #served = new Map<string, string>();
   readonly #turns = new Turns();
 
   constructor(archive: Archive, options: ReplayOptions, demands?: Demands) {
     const { order = "recorded", at } = options;
     if (order !== "recorded" && order !== "latest")
       throw new WarcError("invalid-argument", 'order is "recorded" or "latest"');
+    if (!Array.isArray(options.ignoreHeaders ?? []))
+      throw new WarcError("invalid-argument", "ignoreHeaders is a list of names");
     this.archive = archive;
     this.matcher = new Matcher(archive.catalog, archive.requests, options);
     this.#options = options;
@@ -73,28 +87,38 @@ export class Replayer {
       this.#time = { at: at === undefined ? undefined : toDate(at).getTime() };
   }
 
-  /** The capture to serve now. Calls for one request are answered in the order they were made. */
-  choose(wanted: Wanted, chain: RedirectChain): Promise<Choice | undefined> {
-    return this.#turns.take(this.matcher.identity(wanted), async () => {
-      const choice = await this.#search(wanted, chain, true);
+  /**
+   * The capture to serve now. Calls for one request are answered in the order they were made.
+   * `recent` are captures of this very request that were written after the archive was opened.
+   */
+  choose(wanted: Wanted, chain: RedirectChain, owner = "", recent: Located[] = []): Promise<Choice | undefined> {
+    return this.#turns.take(this.matcher.identity(this.matcher.redacted(wanted)), async () => {
+      const asking = { headers: wanted.headers, chain, owner, advances: true };
+      const choice = await this.#search(wanted, asking, recent);
       if (choice || wanted.method !== "HEAD") return choice;
       // A GET's head will do, and that GET is still to be served.
-      return this.#search({ ...wanted, method: "GET" }, chain, false);
+      return this.#search({ ...wanted, method: "GET" }, { ...asking, advances: false }, []);
     });
   }
 
   /** Notes a capture that was fetched, and so served, since the archive was opened. */
-  add(identity: string, located: Located): void {
-    this.matcher.add(identity, located);
-    this.#served.add(placeOfEntry(located));
+  noteFetched(located: Located, owner: string): void {
+    this.#served.set(placeOfEntry(located), owner);
   }
 
-  async #search(wanted: Wanted, chain: RedirectChain, advances: boolean): Promise<Choice | undefined> {
-    const choice = await this.archive.catalog.search(async () => {
-      for (const tier of this.matcher.tiers(wanted)) {
+  async #search(wanted: Wanted, asking: Asking, recent: Located[]): Promise<Choice | undefined> {
+    const { archive, matcher } = this;
+    const { chain } = asking;
+    async function* tiers(): AsyncGenerator<Tier> {
+      const load = async (located: Located) => ({ located, record: await archive.catalog.load(located) });
+      if (recent.length) yield { id: undefined, entries: async () => [...recent], load };
+      yield* matcher.tiers(wanted);
+    }
+    const choice = await archive.catalog.search(async () => {
+      for await (const tier of tiers()) {
         const found = this.#time
-          ? await nearestInTime(this.archive, tier, wanted.headers, this.#time.at, chain.used)
-          : await this.#inRecordedOrder(tier, wanted.headers, chain, advances);
+          ? await nearestInTime(archive, tier, wanted.headers, this.#time.at, chain.used)
+          : await this.#inRecordedOrder(tier, asking);
         if (found) return found;
       }
       return undefined;
@@ -104,15 +128,11 @@ export class Replayer {
     return choice;
   }
 
-  async #inRecordedOrder(
-    tier: Tier,
-    headers: Headers,
-    chain: RedirectChain,
-    advances: boolean,
-  ): Promise<Choice | undefined> {
+  async #inRecordedOrder(tier: Tier, asking: Asking): Promise<Choice | undefined> {
     let runs = tier.id === undefined ? undefined : this.#runLists.get(tier.id);
     // The only capture of a request needs no memory, unless other requests can match it too.
-    let isRemembered = runs !== undefined || hasNearMatches(this.#options) || tier.id === undefined;
+    let isRemembered =
+      runs !== undefined || hasNearMatches(this.#options) || tier.id === undefined || asking.owner !== "";
     if (!runs) {
       const entries = await tier.entries();
       const options = {
@@ -123,34 +143,46 @@ export class Replayer {
       if (entries.length > 1 && tier.id !== undefined) this.#runLists.set(tier.id, runs);
       isRemembered ||= entries.length > 1;
     }
-    const candidate = await this.#fromBestRun(runs, headers, chain);
+    const candidate = await this.#fromBestRun(runs, asking);
     const { lastRead } = runs;
     runs.lastRead = undefined;
     if (!candidate) return undefined;
     const { located } = candidate;
     const record = lastRead?.located === located ? lastRead.record : await this.archive.catalog.load(located);
-    if (advances && isRemembered) this.#served.add(placeOfEntry(located));
+    if (asking.advances && isRemembered) this.#served.set(placeOfEntry(located), asking.owner);
     return { located, record, candidate };
   }
 
   /** From the latest run that was asked the same. Failing that, from the latest that can answer at all. */
-  async #fromBestRun(runs: RunList, headers: Headers, chain: RedirectChain): Promise<Candidate | undefined> {
-    const asked = countedHeaders(headers, this.#options.ignoreHeaders);
-    let fallback: { run: Run; candidate: Candidate } | undefined;
-    for (let index = 0; index < RUNS_SEARCHED || !(fallback || this.#demands); index++) {
+  async #fromBestRun(runs: RunList, asking: Asking): Promise<Candidate | undefined> {
+    const { headers, owner } = asking;
+    const demands = this.#demands;
+    let fallback: Candidate | undefined;
+    const variants = new Map<string, Set<string>>();
+    for (let index = 0; index < RUNS_SEARCHED || !(fallback || demands); index++) {
       const run = await runs.at(index);
       if (!run) break;
-      const candidate = this.#next(run.poolFor(headers, asked), chain);
-      if (!candidate || (this.#demands && candidate.isFailure)) continue;
-      if (!run.conflict(candidate, asked)) return candidate;
-      fallback ??= { run, candidate };
+      const asked = run.counted(headers);
+      const candidate = this.#next(run.poolFor(headers, asked), asking);
+      // Other credentials may have been refused.
+      const isRefusal = owner !== "" && (candidate?.status === 401 || candidate?.status === 403);
+      if (!candidate || (demands && (candidate.isFailure || isRefusal))) continue;
+      if (!run.conflict(candidate, asked, demands !== undefined)) return candidate;
+      fallback ??= candidate;
+      for (const name of asked.keys())
+        variants.set(name, new Set([...(variants.get(name) ?? []), ...run.variants(name)]));
     }
-    return this.#demands || fallback?.run.unknownVariant(asked) ? undefined : fallback?.candidate;
+    const isUnknownVariant = [...variants].some(
+      ([name, values]) => values.size > 1 && !values.has(headers.get(name) ?? ""),
+    );
+    return demands || isUnknownVariant ? undefined : fallback;
   }
 
   /** The first that has not been served, and after them all the last again. */
-  #next(pool: Pool, chain: RedirectChain): Candidate | undefined {
+  #next(pool: Pool, { chain, owner }: Asking): Candidate | undefined {
     const { candidates } = pool;
+    // What was fetched with `cache: "reload"` has replaced all before it.
+    if (this.#demands && pool.served === 0) pool.served = Math.max(candidates.findLastIndex(wasReloaded), 0);
     const isServed = ({ located }: Candidate) => this.#served.has(placeOfEntry(located));
     const oldest = Date.now() - (this.#demands?.maxStale ?? Infinity);
     const isFree = ({ located, time }: Candidate) => time > oldest && !chain.used.has(placeOfEntry(located));
@@ -166,6 +198,6 @@ export class Replayer {
       if (!followsRedirects || (used.size > 0 && !previous) || continues(candidate)) return candidate;
       first ??= candidate;
     }
-    return first ?? candidates.findLast(isFree);
+    return first ?? candidates.findLast((one) => isFree(one) && this.#served.get(placeOfEntry(one.located)) === owner);
   }
 }

@@ -1,6 +1,6 @@
 import type { Archive } from "../../archive/archive.ts";
 import type { Candidate } from "../../archive/candidate.ts";
-import { toCandidate } from "../../archive/candidate.ts";
+import { dependsOnRequest, toCandidate } from "../../archive/candidate.ts";
 import type { Located } from "../../archive/catalog.ts";
 import type { FileRunFinder } from "../../archive/file-runs.ts";
 import type { Match, Tier } from "../../archive/match.ts";
@@ -92,7 +92,7 @@ export class RunList {
     if (!found) return undefined;
     this.lastRead = found;
     const status = found.record.http?.status;
-    const needsRequest = this.#options.needsRequests || status === 206 || status === 304;
+    const needsRequest = this.#options.needsRequests || dependsOnRequest(status);
     return toCandidate(found, needsRequest ? await this.#archive.requests.of(found.record, located.file) : undefined);
   }
 }

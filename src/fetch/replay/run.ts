@@ -1,7 +1,7 @@
 import type { Candidate } from "../../archive/candidate.ts";
 import { canAnswer, confirms } from "../../archive/candidate.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
-import { REDACTED } from "../../captures/secrets.ts";
+import { REDACTED } from "../../captures/secrets/names.ts";
 import { addTo } from "../../platform/maps.ts";
 import { conflictOf, countedHeaders, selectsContent } from "./header-agreement.ts";
 
@@ -21,19 +21,26 @@ export class Run {
   /** For each header that differs among them, the captures by its value. */
   readonly #byValue = new Map<string, Map<string, Candidate[]>>();
   readonly #vary: Set<string>;
+  readonly #ignoreHeaders: NamePatterns | undefined;
   readonly #pools = new Map<string, Pool>();
 
   /** `candidates` are in recorded order. */
   constructor(candidates: Candidate[], ignoreHeaders?: NamePatterns) {
     this.#candidates = candidates;
+    this.#ignoreHeaders = ignoreHeaders;
     this.#vary = new Set(candidates.flatMap(({ vary }) => vary));
-    for (const candidate of candidates)
-      this.#headers.set(candidate, countedHeaders(candidate.sent ?? [], ignoreHeaders));
+    for (const candidate of candidates) this.#headers.set(candidate, this.counted(candidate.sent ?? []));
     for (const name of new Set([...this.#headers.values()].flatMap((headers) => [...headers.keys()]))) {
       const byValue = new Map<string, Candidate[]>();
       for (const candidate of candidates) addTo(byValue, this.#valueOf(candidate, name), candidate);
-      if (byValue.size > 1) this.#byValue.set(name, byValue);
+      // A scraper that rotates its user agent does not mean to choose by it.
+      const isRotated = name === "user-agent" && byValue.size > 2 && !this.#vary.has(name);
+      if (byValue.size > 1 && !isRotated) this.#byValue.set(name, byValue);
     }
+  }
+
+  counted(headers: Iterable<[string, string]>): Map<string, string> {
+    return countedHeaders(headers, this.#ignoreHeaders, this.#vary);
   }
 
   /** The captures to serve for a request. `asked` are those of its `headers` that count. */
@@ -48,15 +55,14 @@ export class Run {
     return pool;
   }
 
-  conflict(candidate: Candidate, asked: Map<string, string>): string | undefined {
-    return conflictOf(candidate, this.#headers.get(candidate) as Map<string, string>, asked);
+  conflict(candidate: Candidate, asked: Map<string, string>, comparesSecrets: boolean): string | undefined {
+    return conflictOf(candidate, this.#headers.get(candidate) as Map<string, string>, asked, comparesSecrets);
   }
 
-  /** A header that chose among these captures by `Vary`, and whose value in the request none of them has. */
-  unknownVariant(asked: Map<string, string>): string | undefined {
-    return [...asked].find(
-      ([name, value]) => this.#vary.has(name) && selectsContent(name) && this.#byValue.get(name)?.has(value) === false,
-    )?.[0];
+  /** The values that these captures were asked with, if `Vary` says that this header chose their content. */
+  variants(name: string): string[] {
+    if (!this.#vary.has(name) || !selectsContent(name)) return [];
+    return [...(this.#byValue.get(name)?.keys() ?? [this.#valueOf(this.#candidates[0], name)])];
   }
 
   #valueOf(candidate: Candidate, name: string): string {

@@ -1,6 +1,7 @@
 import type { Choice } from "../../archive/by-time.ts";
 import { confirms } from "../../archive/candidate.ts";
 import type { Wanted } from "../../archive/match.ts";
+import { shownUrl } from "../../captures/secrets/redactor.ts";
 import { sentUrl } from "../../captures/urls/sent-url.ts";
 import { isKnownCoding, withoutChunked } from "../../codec/http/codings.ts";
 import { isPartialContent, toHeaders } from "../../codec/http/head.ts";
@@ -41,9 +42,13 @@ async function* bodyOf(record: WarcRecord, signal: AbortSignal): AsyncGenerator<
     if (truncated === undefined || (error as WarcError).code !== "bad-coding") throw error;
   }
   if (truncated === undefined) return;
-  throw new WarcError("truncated", `the capture of ${quote(record.url ?? "")} ended early: ${quote(truncated)}`, {
-    offset: record.offset,
-  });
+  throw new WarcError(
+    "truncated",
+    `the capture of ${quote(shownUrl(record.url ?? ""))} ended early: ${quote(truncated)}`,
+    {
+      offset: record.offset,
+    },
+  );
 }
 
 /** A stored response, as `fetch` would show it. */

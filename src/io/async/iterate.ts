@@ -91,3 +91,11 @@ export async function collectAll<Item>(items: AsyncIterable<Item>): Promise<Item
   for await (const item of items) all.push(item);
   return all;
 }
+
+/** Resolves after that many milliseconds, or rejects as soon as `signal` aborts. */
+export async function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
+  let timer: Parameters<typeof clearTimeout>[0] | number;
+  await unlessAborted(new Promise((resolve) => (timer = setTimeout(resolve, milliseconds))), signal).finally(() =>
+    clearTimeout(timer),
+  );
+}

@@ -4,6 +4,8 @@ import { WarcError } from "../errors.ts";
 export class Tasks {
   readonly #running = new Map<Promise<unknown>, AbortController>();
   #failure?: { reason: unknown };
+  /** Failures of one task alone, that nobody has been told of yet. */
+  readonly #untold = new Set<unknown>();
   #closed = false;
 
   /** Starts a task. Its signal aborts when it must finish at once. */
@@ -38,6 +40,20 @@ export class Tasks {
 
   fail(reason: unknown): void {
     this.#failure ??= { reason };
+  }
+
+  noteUntold(reason: unknown): void {
+    this.#untold.add(reason);
+  }
+
+  noteTold(reason: unknown): void {
+    this.#untold.delete(reason);
+  }
+
+  /** For closing, which is the last chance to tell. */
+  throwIfAnyLost(): void {
+    this.throwIfFailed();
+    for (const reason of this.#untold) throw reason;
   }
 
   throwIfFailed(): void {

@@ -13,11 +13,22 @@ export interface SpoolOptions {
   limit?: number;
 }
 
+/** A spool's part of memory that many of them share. */
+export interface MemoryShare {
+  /** The bytes to hold at a time once the spool spills. */
+  readonly step: number;
+  /** Whether it may hold this many bytes in all. */
+  growTo(size: number): boolean;
+  giveBack(): void;
+}
+
 /** Collects bytes of unknown length: in memory at first, then in a spill. It can be read while it grows. */
 export class Spool implements Store {
   size = 0;
   readonly #options: SpoolOptions;
   readonly #memory: number;
+  #share?: MemoryShare;
+  readonly #step: number;
   #spill?: Spill;
   #spilled = 0;
   /** The bytes from `#spilled` on, in a buffer that doubles. Written bytes never change, so views stay valid. */
@@ -26,7 +37,9 @@ export class Spool implements Store {
   #holders = 0;
   readonly release: () => void = this.hold();
 
-  constructor(options: SpoolOptions = {}, memory = MEMORY_BLOCK) {
+  constructor(options: SpoolOptions = {}, memory = MEMORY_BLOCK, share?: MemoryShare) {
+    this.#share = share;
+    this.#step = share?.step ?? CHUNK_SIZE;
     this.#options = options;
     this.#memory = memory;
   }
@@ -53,12 +66,12 @@ export class Spool implements Store {
     if (this.size + chunk.length > limit) {
       throw new WarcError("spool", `a block is larger than the spool's limit of ${limit} bytes; raise spool.limit`);
     }
-    for (let at = 0; at < chunk.length; at += CHUNK_SIZE) {
-      const part = chunk.subarray(at, at + CHUNK_SIZE);
-      if (this.size - this.#spilled >= (this.#spill ? CHUNK_SIZE : this.#memory)) await this.#flush();
+    for (let at = 0; at < chunk.length; at += this.#step) {
+      const part = chunk.subarray(at, at + this.#step);
+      if (this.#isFull(part.length)) await this.#flush();
       const held = this.size - this.#spilled;
       if (held + part.length > this.#tail.length) {
-        const grown = new Uint8Array(Math.max(held * 2, held + part.length, this.#spill ? CHUNK_SIZE : 0));
+        const grown = new Uint8Array(Math.max(held * 2, held + part.length, this.#spill ? this.#step : 0));
         grown.set(this.#tail.subarray(0, held));
         this.#tail = grown;
       }
@@ -91,9 +104,18 @@ export class Spool implements Store {
     let held = true;
     this.#holders++;
     return () => {
-      if (held && --this.#holders === 0) this.#spill?.close();
+      if (held && --this.#holders === 0) {
+        this.#spill?.close();
+        this.#share?.giveBack();
+      }
       held = false;
     };
+  }
+
+  #isFull(more: number): boolean {
+    if (this.#spill) return this.size - this.#spilled + more > this.#step;
+    if (this.size >= this.#memory) return true;
+    return this.size >= this.#step && this.#share?.growTo(this.size + more) === false;
   }
 
   async #flush(): Promise<void> {
@@ -102,11 +124,16 @@ export class Spool implements Store {
       this.#spill ??= createSpill(this.#options.directory);
       await this.#spill.append(held);
     } catch (error) {
-      refusal(error);
+      if (this.#spill || this.size >= this.#memory) refusal(error);
+      // With nowhere to spill, going past the shared memory is better than losing the bytes.
+      this.#share?.giveBack();
+      this.#share = undefined;
+      return;
     }
-    this.#start ??= concat([held.subarray(0, limits.headerSize)]);
+    this.#start ??= concat([held.subarray(0, Math.min(limits.headerSize, this.#step))]);
     this.#spilled = this.size;
     this.#tail = NO_BYTES;
+    this.#share?.giveBack();
   }
 }
 

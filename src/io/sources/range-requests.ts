@@ -1,12 +1,25 @@
-import { ignore, iterateStream } from "../async/iterate.ts";
+import { ignore, iterateStream, sleep } from "../async/iterate.ts";
 import { messageOf, WarcError } from "../errors.ts";
 import { basicAuthorization } from "./basic-auth.ts";
+import { backOff, isWorthRetrying, LONGEST_RETRY_AFTER, retryAfterOf } from "./retry.ts";
 import type { RandomAccess } from "./source.ts";
 import type { UrlSourceOptions } from "./url-source.ts";
 
-/** Tries in a row that bring no new byte before a download counts as failed. */
-const ATTEMPTS = 4;
-const RETRY_MS = 100;
+/** Tries in a row that bring no new byte before a download counts as failed. A server that says it is busy gets more. */
+const ATTEMPTS = { usual: 4, busy: 7 };
+const RETRY_MS = 50;
+
+/** A status that another try may improve on. */
+class PassingStatus extends Error {
+  readonly retryAfter: number | undefined;
+  readonly isBusy: boolean;
+
+  constructor({ status, headers }: Response) {
+    super(`status ${status}`);
+    this.retryAfter = retryAfterOf(headers);
+    this.isBusy = status === 429 || status === 503;
+  }
+}
 
 export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess {
   // Queries and passwords often hold secrets.
@@ -17,18 +30,29 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
   let version: string | undefined;
   let sequentialOnly = false;
 
+  const encoded = (offset: number) =>
+    new WarcError(
+      "range-unsupported",
+      `${name} is served with a Content-Encoding, which hides its true bytes; download it first`,
+      { offset },
+    );
+
   /** Throws unless the response is the asked part of the same file as before. */
-  function check({ status, headers }: Response, start: number, bounded: boolean): void {
+  function check(response: Response, start: number, bounded: boolean): void {
+    const { status, headers } = response;
     const at = { offset: start };
-    if (status >= 500 || status === 429) throw new Error(`status ${status}`);
+    if (isWorthRetrying(status) || status >= 500) throw new PassingStatus(response);
     if (status !== 200 && status !== 206 && status !== 416) {
       throw new WarcError("source-failed", `${name} answered with status ${status}`, at);
     }
+    // `fetch` would decode it, and browsers stop after the first of its members.
+    if (status !== 416 && !/^(identity)?$/i.test(headers.get("content-encoding") ?? "")) throw encoded(start);
+    if (status === 416 && start < (size ?? 0)) throw new WarcError("source-changed", `${name} has become shorter`, at);
     const [, first, total] = /^bytes (?:(\d+)-\d+|\*)\/(\d+)?/.exec(headers.get("content-range") ?? "") ?? [];
     const ignored = status === 200 ? start > 0 || bounded : first !== undefined && Number(first) !== start;
     if (ignored) throw new WarcError("range-unsupported", `the server of ${name} ignores Range requests`, at);
     sequentialOnly = status === 200;
-    const stated = status === 200 ? !headers.has("content-encoding") && headers.get("content-length") : total;
+    const stated = status === 200 ? headers.get("content-length") : total;
     const seenSize = stated ? Number(stated) : size;
     const seenVersion = status === 416 ? version : `${headers.get("etag")} ${headers.get("last-modified")}`;
     if ((size ?? seenSize) !== seenSize || (version ?? seenVersion) !== seenVersion) {
@@ -47,31 +71,71 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
   }
 
   async function* download(start: number, end: number | undefined, signal: AbortSignal): AsyncGenerator<Uint8Array> {
-    for (let at = start, failures = 0; at < Math.min(end ?? Infinity, size ?? Infinity); ) {
+    for (let at = start, failures = 0, waited = 0; at < Math.min(end ?? Infinity, size ?? Infinity); ) {
       const before = at;
       let response: Response | undefined;
       try {
         response = await request({ signal }, `bytes=${at}-${end === undefined ? "" : end - 1}`);
         check(response, at, end !== undefined);
         if (response.status === 416 || !response.body) return;
+        let left = Number(response.headers.get("content-length") ?? Infinity);
         for await (const chunk of iterateStream(response.body)) {
+          // Across origins, a browser hides Content-Encoding.
+          left -= chunk.length;
+          if (left < 0) throw encoded(before);
           const part = end === undefined ? chunk : chunk.subarray(0, Math.max(end - at, 0));
           at += part.length;
           yield part;
         }
-        if (size === undefined) return;
+        // A part may be shorter than was asked, so only a whole file shows its end by itself.
+        if (response.status === 200 && size === undefined) return;
+        if (at > before) [failures, waited] = [0, 0];
         if (at === before) throw new Error("an empty response");
       } catch (cause) {
         response?.body?.cancel().catch(ignore);
         if (cause instanceof WarcError || signal.aborted) throw cause;
-        failures = at > before ? 1 : failures + 1;
-        if (failures >= ATTEMPTS) {
-          const detail = messageOf((cause as Error).cause ?? cause);
+        if (at > before) [failures, waited] = [0, 0];
+        const { retryAfter, isBusy } = cause as PassingStatus;
+        failures += Number(retryAfter === undefined);
+        const wait =
+          retryAfter === undefined
+            ? failures > 1
+              ? backOff(failures, RETRY_MS)
+              : 0
+            : Math.max(retryAfter, backOff(1));
+        waited += wait;
+        if (failures >= (isBusy ? ATTEMPTS.busy : ATTEMPTS.usual) || waited > LONGEST_RETRY_AFTER) {
+          const detail =
+            messageOf((cause as Error).cause ?? cause) +
+            (retryAfter ? `, and it asks for a wait of ${Math.round(retryAfter / 1000)} s` : "");
           throw new WarcError("source-failed", `${name} could not be read: ${detail}`, { offset: at, cause });
         }
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS * (2 ** (failures - 1) - 1)));
+        await sleep(wait, signal);
       }
     }
+  }
+
+  async function hasByte(offset: number): Promise<boolean> {
+    let has = false;
+    for await (const chunk of chunks(offset, offset + 1)) has ||= chunk.length > 0;
+    return has;
+  }
+
+  /** For a server that states no total, or a browser that hides it across origins. */
+  async function findSize(): Promise<number> {
+    // The answer to HEAD is only a guess: a presigned URL refuses it, with the length of that refusal.
+    const head = await request({ method: "HEAD" }).catch(ignore);
+    const guess = head?.ok ? Number(head.headers.get("content-length")) : 0;
+    let [least, most] = [1, Infinity];
+    const probes = guess > 0 ? [guess - 1, guess] : [];
+    while (least < most && size === undefined) {
+      const offset = probes.shift() ?? (most === Infinity ? least * 16 : Math.floor((least + most) / 2));
+      if (offset > Number.MAX_SAFE_INTEGER)
+        throw new WarcError("range-unsupported", `the server of ${name} states no size`);
+      if (await hasByte(offset)) least = Math.max(least, offset + 1);
+      else most = Math.min(most, offset);
+    }
+    return size ?? least;
   }
 
   function chunks(start: number, end?: number): AsyncIterable<Uint8Array> {
@@ -91,10 +155,8 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
       return sequentialOnly;
     },
     async size() {
-      if (size === undefined) for await (const _ of chunks(0, 1));
-      // Across origins, a browser hides Content-Range unless the server exposes it.
-      size ??= Number((await request({ method: "HEAD" })).headers.get("content-length") ?? Number.NaN);
-      if (Number.isNaN(size)) throw new WarcError("range-unsupported", `the server of ${name} states no size`);
+      if (size === undefined && !(await hasByte(0))) return 0;
+      size ??= await findSize();
       return size;
     },
   };

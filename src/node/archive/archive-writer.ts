@@ -1,29 +1,32 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { readyToWrite } from "../../codec/encode.ts";
+import { checkSecretOptions } from "../../captures/secrets/redactor.ts";
 import { MAGIC_OF } from "../../codec/members/magic.ts";
+import type { Compression } from "../../codec/members/piece.ts";
 import { checkCompressOptions } from "../../codec/members/write.ts";
 import { checkDigest } from "../../codec/record/init.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import type { Damage } from "../../codec/warc/recover.ts";
 import { WriteOrder } from "../../codec/write-order.ts";
 import type { CaptureSink, CloseOptions, RecordWriter } from "../../codec/writer.ts";
+import type { ArchiveCache } from "../../fetch/call.ts";
 import type { CaptureOptions } from "../../fetch/capture-options.ts";
-import type { ArchiveCache } from "../../fetch/capturing-fetch.ts";
 import { capturingFetch } from "../../fetch/capturing-fetch.ts";
 import type { FetchMissingOptions } from "../../fetch/replay/fetch-missing.ts";
 import { Tasks } from "../../io/async/tasks.ts";
 import { WarcError } from "../../io/errors.ts";
 import { readRange } from "../../io/sources/source.ts";
 import { startsWith } from "../../platform/bytes.ts";
+import { archiveTransport } from "../client/archive-transport.ts";
 import { type ClientOptions, Connector } from "../client/connect.ts";
-import { overSockets } from "../client/transport.ts";
 import { compressionFor, OPEN } from "../files/archive-paths.ts";
+import { takeLock } from "../files/lock.ts";
 import { openFile, toPath } from "../files/open-file.ts";
+import { isOurOpenFile } from "../files/ownership.ts";
+import { followLinks } from "../files/system-calls.ts";
 import { type ArchivePlace, BatchWriter } from "./batch-writer.ts";
 import { openCache } from "./cache.ts";
 import { Deduper } from "./deduper.ts";
-import { takeLock } from "./lock.ts";
 import { OpenWarc } from "./open-warc.ts";
 import { type Recovery, recoverDirectory, removeLeftovers, reopen } from "./recovery.ts";
 import { type FileOptions, Rotation } from "./rotation.ts";
@@ -78,17 +81,15 @@ export class ArchiveWriter implements RecordWriter {
     this.#connector = connector;
     this.#deduper = deduper;
     this.#writer = new BatchWriter(rotation, options, (reason) => this.#captures.fail(reason));
-    const append = async (given: WarcRecord[]) => {
-      const records = await Promise.all(given.map(readyToWrite));
-      return (await options.accept?.(records)) === false ? undefined : this.#append(records);
-    };
+    const append = async (records: WarcRecord[]) =>
+      (await options.accept?.(records)) === false ? undefined : this.#append(records);
     this.sink = {
       captures: this.#captures,
       run: { id: rotation.run, calls: 0 },
       append,
       throwIfFailed: () => this.#captures.throwIfFailed(),
     };
-    this.fetch = capturingFetch(this.sink, overSockets(connector, options), options, cache);
+    this.fetch = capturingFetch(this.sink, archiveTransport(connector, options), options, cache);
   }
 
   /** Whether a write has failed. Later fetches then reject, and so does `close`. */
@@ -137,17 +138,23 @@ export class ArchiveWriter implements RecordWriter {
     } finally {
       this.#deduper?.close();
     }
-    this.#captures.throwIfFailed();
+    this.#captures.throwIfAnyLost();
   }
 }
 
-async function openNamedFile(path: string): Promise<{ file: OpenWarc; recovery?: Recovery }> {
+async function openNamedFile(path: string, compression: Compression): Promise<{ file: OpenWarc; recovery?: Recovery }> {
+  if (existsSync(path + OPEN) && !(await isOurOpenFile(path)) && existsSync(path + OPEN))
+    throw new WarcError(
+      "locked",
+      `${path + OPEN} is another program's; if that has ended, take "${OPEN}" off the name`,
+    );
   const lock = takeLock(path, `writing to ${path}`);
   try {
-    removeLeftovers(path);
+    removeLeftovers(dirname(path));
     const found = [path + OPEN, path].find((one) => existsSync(one));
     if (!found) return { file: new OpenWarc(path, lock) };
-    const magic = MAGIC_OF[compressionFor(path)];
+    lock.coverHardLinks(found);
+    const magic = MAGIC_OF[compression];
     if (!startsWith(magic, await readRange(await openFile(found), 0, magic.length))) {
       throw new WarcError(
         "not-archive",
@@ -176,10 +183,12 @@ function warnOfDamage({ error }: Damage, filename: string): void {
  * ```
  */
 export async function createArchive(location: string | URL, given: ArchiveOptions = {}): Promise<ArchiveWriter> {
-  const path = toPath(location);
-  const isFile = /\.warc(\.gz|\.zst)?$/.test(path) && !statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  const named = toPath(location);
+  // A writer locks and renames the real file, whatever name it was given.
+  const path = followLinks(named);
+  const isFile = /\.warc(\.gz|\.zst)?$/.test(named) && !statSync(path, { throwIfNoEntry: false })?.isDirectory();
   const directory = isFile ? dirname(path) : path;
-  const options = isFile ? { ...given, compression: compressionFor(path) } : given;
+  const options = isFile ? { ...given, compression: compressionFor(named) } : given;
   const { fidelity = "encoded", onDamage = warnOfDamage } = options;
   if (!["encoded", "wire", "decoded"].includes(fidelity))
     throw new WarcError("invalid-argument", 'fidelity is "encoded", "wire" or "decoded"');
@@ -200,17 +209,18 @@ export async function createArchive(location: string | URL, given: ArchiveOption
     throw new WarcError("invalid-argument", 'maxStale needs replay: "missing"');
   checkCompressOptions(options);
   checkDigest(options.digest ?? "sha1");
+  checkSecretOptions(options);
   let deduper: Deduper | undefined;
   const connector = new Connector(options);
   const rotation = new Rotation(directory, options, (file) => deduper?.noteFinished(basename(file.path), file.size));
   mkdirSync(directory, { recursive: true });
   accessSync(directory, constants.W_OK);
 
-  const named = isFile ? await openNamedFile(path) : undefined;
-  if (named) rotation.fix(named.file);
+  const single = isFile ? await openNamedFile(path, compressionFor(named)) : undefined;
+  if (single) rotation.fix(single.file);
   try {
     const recovered = isFile
-      ? [named?.recovery ?? []].flat().filter(({ cut, damage }) => cut || damage.length)
+      ? [single?.recovery ?? []].flat().filter(({ cut, damage }) => cut || damage.length)
       : await recoverDirectory(directory);
     for (const { filename, damage } of recovered) for (const one of damage) onDamage(one, filename);
     if (options.dedupe) deduper = new Deduper(directory, isFile ? basename(path) : undefined);

@@ -8,11 +8,13 @@ import type { WarcRecord } from "../../codec/record/record.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
 import { bothNames, OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { isLocked, Lock } from "../files/lock.ts";
 import { openMovingFile } from "../files/open-file.ts";
 import type { ArchivePlace } from "./batch-writer.ts";
 import { fileNumber, HintTable } from "./hint-table.ts";
-import { isLocked, Lock } from "./lock.ts";
 import { DEDUPING, PRUNING } from "./recovery.ts";
+
+export const DEDUPE_HINTS = ".dedupe-1";
 
 /** Dedupe for the files of one directory, or for one of them alone. */
 export class Deduper {
@@ -32,7 +34,7 @@ export class Deduper {
     try {
       if (isLocked(join(directory, PRUNING)))
         throw new WarcError("locked", `${directory} is being pruned; try again when that is done`);
-      this.#table = new HintTable(join(directory, only ? `.${only}.dedupe-1` : ".dedupe-1"));
+      this.#table = new HintTable(join(directory, only ? `.${only}${DEDUPE_HINTS}` : DEDUPE_HINTS));
     } catch (error) {
       this.#lock.release();
       throw error;

@@ -16,13 +16,15 @@ import {
   bothNames,
   currentName,
   filesUnder,
+  INDEX,
   indexPathOf,
   OPEN,
   withoutOpen,
 } from "../files/archive-paths.ts";
 import { openFile, openMovingFile, toPath } from "../files/open-file.ts";
+import { isLink } from "../files/system-calls.ts";
 
-interface LocalFile extends CatalogFile {
+export interface LocalFile extends CatalogFile {
   path: string;
   modified: number;
 }
@@ -31,7 +33,7 @@ interface LocalFile extends CatalogFile {
 const SMALL_INDEX = MiB;
 
 /** The lines of an index file. A running writer may be in the middle of its last one, or may just have finished it. */
-async function* linesOfIndex(path: string, size: number): AsyncGenerator<string[]> {
+export async function* linesOfIndex(path: string, size: number): AsyncGenerator<string[]> {
   try {
     const isJournal = path.endsWith(OPEN);
     if (!isJournal && (size > SMALL_INDEX || path.endsWith(".gz"))) {
@@ -75,7 +77,7 @@ async function findIndexes(directory: string | undefined, files: LocalFile[]): P
   const indexes: GivenIndex[] = [];
   // One index of many files is searched where it is, so it comes first.
   const fileOf = fileFinder(files);
-  for (const path of listed.filter((one) => /\.cdxj?(\.gz)?$/.test(one) && !own.has(one))) {
+  for (const path of listed.filter((one) => INDEX.test(one) && !own.has(one))) {
     const index = indexAt(path, files, fileOf);
     if (index) indexes.push({ ...index, sorted: await sortedForm(path) });
   }
@@ -89,18 +91,33 @@ async function findIndexes(directory: string | undefined, files: LocalFile[]): P
   return indexes;
 }
 
-export function openLocalFiles(root: string, paths: string[], options: OpenArchiveOptions): Promise<Archive> {
+/** `isBusy` tells of a file that is being written, though its name does not say so. */
+export function openLocalFiles(
+  root: string,
+  paths: string[],
+  options: OpenArchiveOptions,
+  isBusy?: (path: string) => boolean,
+): Promise<Archive> {
   const directory = paths[0] === root ? undefined : root;
   const base = directory ?? dirname(root);
-  const files = paths.map((path): LocalFile => {
-    const source = openMovingFile(bothNames(path));
-    return {
-      path,
-      source,
-      modified: source.modified,
-      name: withoutOpen(relative(base, path) || basename(path)),
-      isOpen: path.endsWith(OPEN),
-    };
+  const files = paths.flatMap((path): LocalFile[] => {
+    try {
+      const source = openMovingFile(bothNames(path));
+      const name = withoutOpen(relative(base, path) || basename(path));
+      return [
+        {
+          path,
+          source,
+          modified: source.modified,
+          name,
+          isOpen: path.endsWith(OPEN) || source.path.endsWith(OPEN) || isBusy?.(path) === true,
+        },
+      ];
+    } catch (error) {
+      // It has been deleted since the directory was listed.
+      if (directory && (error as NodeJS.ErrnoException).code === "ENOENT" && !isLink(path)) return [];
+      throw error;
+    }
   });
   return openFiles(files, options, (loose) => findIndexes(directory, loose as LocalFile[]));
 }

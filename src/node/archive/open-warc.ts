@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, fsyncSync, openSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { closeSync, fstatSync, openSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { indexLines } from "../../archive/cdx/indexer.ts";
 import { sortBatches } from "../../archive/cdx/sort.ts";
@@ -7,33 +7,29 @@ import type { WarcRecord } from "../../codec/record/record.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { encodeLines, joinLines, lineBatches } from "../../io/sources/lines.ts";
 import { MiB, utf8 } from "../../platform/bytes.ts";
-import { indexPathOf, OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { currentName, indexPathOf, OPEN, withoutOpen } from "../files/archive-paths.ts";
 import { syncAndClose, writeFully } from "../files/create-file.ts";
+import type { Lock } from "../files/lock.ts";
 import { openFile } from "../files/open-file.ts";
-import { writeWholeFile } from "../files/whole-file.ts";
-import type { Lock } from "./lock.ts";
+import { renamePatiently, syncDirectory } from "../files/system-calls.ts";
+import { copyAccess, writeWholeFile } from "../files/whole-file.ts";
 
 /** Small, so that finishing a file does not show in a crawl's memory. */
 const SORT_MEMORY = 4 * MiB;
-
-/** Makes renames and removals in a directory last. Windows cannot, and need not. */
-export function syncDirectory(directory: string): void {
-  if (process.platform === "win32") return;
-  const descriptor = openSync(directory, "r");
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /** The lines of the index that is kept beside the archive at `path`. */
 export function sidecarLines(records: AsyncIterable<WarcRecord>, path: string): AsyncIterable<string[]> {
   return indexLines(records, { filename: basename(withoutOpen(path)), postAppend: true });
 }
 
+/** An index shows every URL, so it is as private as its archive. */
 export function writeIndex(path: string, lines: AsyncIterable<string[]>): Promise<void> {
-  return writeWholeFile(indexPathOf(path), encodeLines(sortBatches(lines, { memory: SORT_MEMORY })), true);
+  return writeWholeFile(
+    indexPathOf(path),
+    encodeLines(sortBatches(lines, { memory: SORT_MEMORY })),
+    true,
+    currentName(path),
+  );
 }
 
 /** A WARC being written, under its `.open` name, with a journal of its index lines beside it. */
@@ -62,6 +58,7 @@ export class OpenWarc {
       if (fstatSync(this.#data).size !== size) truncateSync(path + OPEN, size);
       writeFileSync(indexPathOf(path + OPEN), "");
       this.#journal = openSync(indexPathOf(path + OPEN), "a");
+      copyAccess(this.#journal, fstatSync(this.#data));
     } catch (error) {
       closeSync(this.#data);
       throw error;
@@ -103,7 +100,7 @@ export class OpenWarc {
           ? sidecarLines(readWarc(await openFile(this.path + OPEN), { recover: true, onDamage: ignore }), this.path)
           : lineBatches((await openFile(journal)).chunks(0));
         await writeIndex(this.path, lines).catch(ignore);
-        renameSync(this.path + OPEN, this.path);
+        renamePatiently(this.path + OPEN, this.path);
       } else rmSync(this.path + OPEN);
       rmSync(journal);
       syncDirectory(dirname(this.path));

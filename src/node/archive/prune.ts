@@ -1,160 +1,96 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Archive } from "../../archive/archive.ts";
-import { isResponse } from "../../captures/capture.ts";
-import { originalOf, referenceFields } from "../../captures/dedupe/revisit.ts";
-import type { Group } from "../../captures/grouper.ts";
-import { isNotModified } from "../../captures/originals.ts";
-import { withGroups } from "../../captures/stages.ts";
-import { sentUrl } from "../../captures/urls/sent-url.ts";
-import type { WarcRecord } from "../../codec/record/record.ts";
-import type { DateInit } from "../../codec/warc/dates.ts";
-import { toDate } from "../../codec/warc/dates.ts";
 import { WarcError } from "../../io/errors.ts";
-import { archivesAt, OPEN } from "../files/archive-paths.ts";
+import { addTo } from "../../platform/maps.ts";
+import { archiveNames, filesUnder, indexPathOf, OPEN, statMoving, WACZ } from "../files/archive-paths.ts";
+import { isLocked, Lock, takeLock } from "../files/lock.ts";
 import { toPath } from "../files/open-file.ts";
-import { isLocked, type Lock, lockedName, takeLock } from "./lock.ts";
+import { lockedName } from "../files/ownership.ts";
+import { canonicalPath, isLink } from "../files/system-calls.ts";
+import { DEDUPE_HINTS } from "./deduper.ts";
+import type { LocalFile } from "./open-archive.ts";
 import { openLocalFiles } from "./open-archive.ts";
+import { copiesAmong } from "./prune-copies.ts";
+import type { PrunedFile, PruneOptions } from "./prune-plan.ts";
+import { Pruning } from "./prune-plan.ts";
 import { DEDUPING, PRUNING, recoverDirectory } from "./recovery.ts";
-import { type Replacement, removeArchive, rewrite } from "./rewrite.ts";
+import { HeldFile, versionOf } from "./rewrite.ts";
 
-/** What to prune. A capture goes if it meets either condition. */
-export interface PruneOptions {
-  /** Captures from before this time go, but for originals that a later revisit needs. */
-  before?: DateInit;
-  /** Every capture of these URLs goes. A revisit of another URL that needs one is first given the body. */
-  urls?: Iterable<string | URL>;
-  /** Only says what would go. */
-  dryRun?: boolean;
+/** The WARC and ARC files among `files`, by real path, each with the names that lead to it. */
+function byRealPath(files: string[]): Map<string, string[]> {
+  const names = new Map<string, string[]>();
+  for (const name of archiveNames(files)) if (!WACZ.test(name)) addTo(names, canonicalPath(name), name);
+  return names;
 }
 
-/** What pruning does to one file. */
-export interface PrunedFile {
-  /** The file. */
-  path: string;
-  /** "skip": it holds captures that should go, but a writer has it open. */
-  action: "delete" | "rewrite" | "keep" | "skip";
-  /** The captures that go. */
-  captures: number;
-  /** The bytes that this frees. */
-  bytes: number;
-  /** The captures that are due, but stay because a revisit needs them. */
-  spared: number;
-}
-
-/** "spared": it is due to go, but a revisit needs it. */
-type Outcome = "stays" | "spared" | "goes";
-
-class Pruning {
-  readonly #outcomes = new WeakMap<Group, Outcome>();
-  readonly #before: number;
-  readonly #urls: Set<string>;
-  /** IDs of records that are due, but that a revisit needs. */
-  readonly #needed = new Set<string>();
-  /** For revisits whose original is to be removed by its URL, by ID: the file, and the revisit that will hold the body. */
-  readonly #orphans = new Map<string, { path: string; newOriginal: string }>();
-
-  constructor({ before, urls = [] }: PruneOptions) {
-    this.#before = before === undefined ? -Infinity : toDate(before).getTime();
-    this.#urls = new Set(Array.from(urls, (url) => sentUrl(`${url}`)));
-  }
-
-  #hasPrunedUrl({ url }: WarcRecord): boolean {
-    return this.#urls.size > 0 && url !== undefined && this.#urls.has(sentUrl(url));
-  }
-
-  #isDue(record: WarcRecord): boolean {
-    return record.type !== "warcinfo" && (record.date.getTime() < this.#before || this.#hasPrunedUrl(record));
-  }
-
-  /** All the records of a capture share the outcome of its response. */
-  #outcome(group: Group): Outcome {
-    const outcome = this.#outcomes.get(group) ?? this.#outcomeOf(group.toCapture().main);
-    this.#outcomes.set(group, outcome);
-    return outcome;
-  }
-
-  #outcomeOf(main: WarcRecord): Outcome {
-    if (!this.#isDue(main)) return "stays";
-    return this.#needed.has(main.headers.get("warc-segment-origin-id") ?? main.id) ? "spared" : "goes";
-  }
-
-  /** Finds what the revisits that stay depend on. One that has lost its original already is left as it is. */
-  async trace(archive: Archive, paths: string[]): Promise<void> {
-    const { catalog, originals } = archive;
-    const newOriginals = new Map<string, string>();
-    for (const [index, file] of catalog.files.entries()) {
-      const path = paths[index];
-      for await (const revisit of catalog.records(file, 0, ({ type }) => type === "revisit")) {
-        if (this.#isDue(revisit) && !file.isOpen) continue;
-        const chain = await originals
-          .chain(revisit)
-          .catch((error) => (error.code === "missing-original" ? [] : Promise.reject(error)));
-        if (file.isOpen || !chain.some((record) => this.#hasPrunedUrl(record))) {
-          for (const record of chain) if (this.#isDue(record)) this.#needed.add(record.id);
-          continue;
-        }
-        const original = chain[chain.length - 1].id;
-        // A 304 has no head of its own to go with another's body.
-        if (!newOriginals.has(original) && !isNotModified(revisit)) newOriginals.set(original, revisit.id);
-        this.#orphans.set(revisit.id, {
-          path,
-          newOriginal: isNotModified(revisit) ? revisit.id : (newOriginals.get(original) as string),
-        });
-      }
-    }
-  }
-
-  async survey(path: string, records: AsyncIterable<WarcRecord>): Promise<PrunedFile> {
-    const result: PrunedFile = { path, action: "keep", captures: 0, bytes: 0, spared: 0 };
-    let goes = false;
-    let stays = false;
-    let isEditable = true;
-    for await (const { record, group } of withGroups(records)) {
-      const outcome = this.#outcome(group);
-      if (outcome === "spared" && isResponse(record)) result.spared++;
-      if (outcome === "goes" && isResponse(record)) result.captures++;
-      if (outcome === "goes") result.bytes += record.length ?? 0;
-      goes ||= outcome === "goes";
-      stays ||= outcome !== "goes" && record.type !== "warcinfo";
-      isEditable &&= record.offset !== undefined;
-    }
-    if (!isEditable && stays && (goes || [...this.#orphans.values()].some((orphan) => orphan.path === path))) {
+async function lockFolder(folder: string): Promise<Lock> {
+  const lock = takeLock(join(folder, PRUNING), `pruning ${folder}`);
+  try {
+    const names = readdirSync(folder).flatMap((name) => lockedName(name) ?? []);
+    if (names.some((name) => name.startsWith(DEDUPING) && isLocked(join(folder, name)))) {
       throw new WarcError(
-        "bad-index",
-        `${path}: its records share compressed members; \`warc-streams recompress\` mends that`,
+        "locked",
+        `a crawl with dedupe is writing to ${folder}, and could come to need what is deleted; prune when it has closed`,
       );
     }
-    if (goes) result.action = path.endsWith(OPEN) ? "skip" : stays ? "rewrite" : "delete";
-    return result;
+    await recoverDirectory(folder);
+    return lock;
+  } catch (error) {
+    lock.release();
+    throw error;
   }
+}
 
-  /** Turns one revisit of each removed original into a response, and only then points the other revisits at it. At every moment, all of them resolve. */
-  async moveBodies(open: () => Promise<Archive>): Promise<void> {
-    const references = new Map<string, ReturnType<typeof referenceFields>>();
-    for (const promoting of [true, false]) {
-      const due = new Map([...this.#orphans].filter(([id, { newOriginal }]) => (id === newOriginal) === promoting));
-      for (const path of new Set([...due.values()].map((orphan) => orphan.path))) {
-        const archive = await open();
-        await rewrite(path, async function* (records): AsyncGenerator<Replacement> {
-          for await (const record of records) {
-            const newOriginal = record.type === "revisit" ? due.get(record.id)?.newOriginal : undefined;
-            const outcome = !newOriginal
-              ? record
-              : promoting
-                ? await archive.resolve(record)
-                : record.with({ headers: references.get(newOriginal), isCopied: true });
-            if (newOriginal && promoting) references.set(newOriginal, referenceFields(await originalOf(outcome)));
-            yield [record, outcome];
-          }
-        });
-      }
+/** What is to happen to each file as it is now. Those in `busy` count as open. */
+async function plan(directory: string, options: PruneOptions & { urls: string[] }, busy: Set<string>) {
+  const listed = filesUnder(directory);
+  const files = new Map(
+    Array.from(byRealPath(listed), ([realPath, names]) => [
+      names[0],
+      { realPath, names, version: versionOf(realPath) },
+    ]),
+  );
+  const paths = [...files.keys()];
+  const pruning = new Pruning(options);
+  const archive = await openLocalFiles(directory, paths, {}, (path) => busy.has(path));
+  await pruning.trace(archive);
+  const dangling = listed.find((path) => isLink(path) && !statMoving(path));
+  if (dangling && (pruning.hasRevisits || existsSync(join(directory, DEDUPE_HINTS))))
+    throw new WarcError(
+      "source-failed",
+      `${dangling} is a link to nothing, and revisits behind it could need what is deleted`,
+    );
+  const results: PrunedFile[] = [];
+  for (const file of archive.catalog.files as LocalFile[]) {
+    const result = await pruning.survey(file.path, archive.catalog.records(file), file.isOpen === true);
+    results.push(result.action === "delete" ? { ...result, bytes: await file.source.size() } : result);
+  }
+  const changing = results.filter(
+    ({ path, action }) => action === "delete" || action === "rewrite" || pruning.filesWithOrphans.has(path),
+  );
+  return {
+    listed,
+    pruning,
+    results,
+    changing: new Map(changing.map(({ path }) => [path, files.get(path) as NonNullable<ReturnType<typeof files.get>>])),
+  };
+}
+
+/** Plans until every file that is to change is locked, and is still as the plan saw it. */
+async function planAndLock(directory: string, options: PruneOptions & { urls: string[] }, locks: Map<string, Lock>) {
+  for (const busy = new Set<string>(); ; ) {
+    const planned = await plan(directory, options, busy);
+    let isCurrent = true;
+    for (const [path, { realPath, version }] of planned.changing) {
+      const wasLocked = locks.has(realPath);
+      const lock = locks.get(realPath) ?? Lock.acquire(realPath);
+      if (lock) locks.set(realPath, lock);
+      if (lock && versionOf(realPath) === version && !existsSync(realPath + OPEN)) continue;
+      isCurrent = false;
+      // What changes under our lock has a writer that is not ours.
+      if (!lock || wasLocked) busy.add(path);
     }
-  }
-
-  async *withoutPruned(records: AsyncIterable<WarcRecord>): AsyncGenerator<Replacement> {
-    for await (const { record, group } of withGroups(records))
-      yield [record, this.#outcome(group) === "goes" ? undefined : record];
+    if (isCurrent) return planned;
   }
 }
 
@@ -166,46 +102,54 @@ class Pruning {
  * const files = await prune("archives", { before: "2024-01-01", dryRun: true });
  * ```
  */
-export async function prune(location: string | URL, options: PruneOptions): Promise<PrunedFile[]> {
+export async function prune(location: string | URL, given: PruneOptions): Promise<PrunedFile[]> {
   const directory = toPath(location);
-  const pruning = new Pruning(options);
-  const list = () => archivesAt(directory).filter((path) => !/\.wacz$/i.test(path));
-  const folders = new Set([directory, ...list().map((path) => dirname(path))]);
   if (!statSync(directory).isDirectory()) throw new WarcError("invalid-argument", `${directory} is not a directory`);
-  const locks: Lock[] = [];
+  const { urls = [] } = given;
+  const options = {
+    ...given,
+    urls: typeof urls === "string" || urls instanceof URL ? [`${urls}`] : Array.from(urls, String),
+  };
+  const realPaths = () => [...byRealPath(filesUnder(directory)).keys()];
+  const locks = new Map<string, Lock>();
   try {
-    for (const folder of options.dryRun ? [] : folders) {
-      locks.push(takeLock(join(folder, PRUNING), `pruning ${folder}`));
-      if (
-        readdirSync(folder).some(
-          (name) => lockedName(name)?.startsWith(DEDUPING) && isLocked(join(folder, lockedName(name) as string)),
+    for (const folder of options.dryRun
+      ? []
+      : new Set([realpathSync(directory), ...realPaths().map((path) => dirname(path))]))
+      locks.set(folder, await lockFolder(folder));
+    const { listed, pruning, results, changing } = await (options.dryRun
+      ? plan(directory, options, new Set())
+      : planAndLock(directory, options, locks));
+    const replaced = new Set([...changing.values()].flatMap(({ names }) => names.map(indexPathOf)));
+    const copies = options.urls.length
+      ? await copiesAmong(
+          listed.filter((path) => !replaced.has(path)),
+          results,
+          pruning,
         )
-      ) {
-        throw new WarcError(
-          "locked",
-          `a crawl with dedupe is writing to ${folder}, and could come to need what is deleted; prune when it has closed`,
-        );
-      }
-      await recoverDirectory(folder);
-    }
-    const paths = list();
-    const archive = await openLocalFiles(directory, paths, {});
-    await pruning.trace(archive, paths);
-    const results: PrunedFile[] = [];
-    for (const [index, file] of archive.catalog.files.entries()) {
-      const result = await pruning.survey(paths[index], archive.catalog.records(file));
-      results.push(result.action === "delete" ? { ...result, bytes: await file.source.size() } : result);
-    }
-    if (options.dryRun) return results;
+      : [];
+    if (options.dryRun) return [...results, ...copies];
 
-    await pruning.moveBodies(() => openLocalFiles(directory, list(), {}));
+    const held = new Map(
+      Array.from(changing, ([path, { realPath, names, version }]) => [path, new HeldFile(realPath, names, version)]),
+    );
+    const fileAt = (path: string) => held.get(path) as HeldFile;
+    await pruning.moveBodies(
+      () =>
+        openLocalFiles(
+          directory,
+          results.map(({ path }) => path),
+          {},
+        ),
+      fileAt,
+    );
     // Newest first, so that a revisit that is to go does not outlive its original.
     for (const { path, action } of results.toReversed()) {
-      if (action === "delete") removeArchive(path);
-      if (action === "rewrite") await rewrite(path, (records) => pruning.withoutPruned(records));
+      if (action === "delete") fileAt(path).remove();
+      if (action === "rewrite") await fileAt(path).rewrite((records) => pruning.withoutPruned(records));
     }
-    return results;
+    return [...results, ...copies];
   } finally {
-    for (const lock of locks) lock.release();
+    for (const lock of locks.values()) lock.release();
   }
 }

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { entryBatches } from "../../archive/cdx/read.ts";
 import { compressionAt } from "../../codec/members/magic.ts";
 import { readWarc } from "../../codec/read.ts";
@@ -10,9 +10,11 @@ import { spoolBytes } from "../../io/bodies/spool.ts";
 import { inFile, WarcError } from "../../io/errors.ts";
 import { encodeLines, lineBatches } from "../../io/sources/lines.ts";
 import { type RandomAccess, readRange } from "../../io/sources/source.ts";
-import { indexPathOf, OPEN, withoutOpen } from "../files/archive-paths.ts";
+import { indexPathOf, OPEN } from "../files/archive-paths.ts";
+import { isLocked, Lock } from "../files/lock.ts";
 import { openFile } from "../files/open-file.ts";
-import { Lock, lockedName } from "./lock.ts";
+import { hasOurLock, isOurOpenFile, lockedName, removeDeadDrafts } from "../files/ownership.ts";
+import { renamePatiently } from "../files/system-calls.ts";
 import { OpenWarc, sidecarLines } from "./open-warc.ts";
 
 /** What was found in a file that an earlier writer left. */
@@ -84,7 +86,11 @@ export async function reopen(path: string, lock: Lock): Promise<{ file: OpenWarc
   const { lines, damage, kept, cut, lacking } = await survey(found).catch((error) => {
     throw error instanceof WarcError ? inFile(found, error) : error;
   });
-  renameSync(found, path + OPEN);
+  if (found === path) {
+    // The journal comes first, since it shows that the open file is ours.
+    writeFileSync(indexPathOf(path + OPEN), "");
+    renamePatiently(path, path + OPEN);
+  }
   const file = new OpenWarc(path, lock, kept);
   if (lacking) file.append(lacking);
   file.commit([]);
@@ -92,31 +98,32 @@ export async function reopen(path: string, lock: Lock): Promise<{ file: OpenWarc
   return { file, recovery: { filename: basename(path), cut, damage } };
 }
 
-/** Removes what a process that died while it had the lock on `path` left half made. */
-export function removeLeftovers(path: string): void {
-  const name = basename(path);
-  for (const other of readdirSync(dirname(path))) {
-    // A live process can do without the draft of its lock.
-    if (other.endsWith(".part") && (other.startsWith(`.${name}.`) || /^\..*\.lock\./.test(other)))
-      rmSync(join(dirname(path), other), { force: true });
+/** Removes the drafts of dead processes, and the locks of dead prunes and dedupes. */
+export function removeLeftovers(directory: string): void {
+  removeDeadDrafts(directory);
+  for (const name of readdirSync(directory).flatMap((name) => lockedName(name) ?? [])) {
+    const path = join(directory, name);
+    if ((name === PRUNING || name.startsWith(DEDUPING)) && hasOurLock(path) && !isLocked(path))
+      Lock.acquire(path)?.release();
   }
-  if (!existsSync(path + OPEN)) rmSync(indexPathOf(path + OPEN), { force: true });
 }
 
-/** Finishes the files of dead writers in a directory, and leaves those of live ones alone. */
+/** Finishes the files of our dead writers in a directory. Those of live ones, and of other programs, are left alone. */
 export async function recoverDirectory(directory: string): Promise<Recovery[]> {
+  removeLeftovers(directory);
   const names = readdirSync(directory).flatMap(
-    (name) => lockedName(name) ?? (/\.warc(\.gz|\.zst)?\.open$/.test(name) ? withoutOpen(name) : []),
+    (name) => lockedName(name) ?? /^(.*\.warc(?:\.gz|\.zst)?)(?:\.cdxj)?\.open$/s.exec(name)?.[1] ?? [],
   );
   const recoveries: Recovery[] = [];
-  removeLeftovers(join(directory, PRUNING));
   for (const name of new Set(names.filter((name) => name !== PRUNING))) {
     const path = join(directory, name);
-    const lock = Lock.acquire(path);
+    const lock = !isLocked(path) && (await isOurOpenFile(path)) && Lock.acquire(path);
     if (!lock) continue;
     try {
-      removeLeftovers(path);
-      if (!existsSync(path + OPEN)) continue;
+      if (!existsSync(path + OPEN)) {
+        rmSync(indexPathOf(path + OPEN), { force: true });
+        continue;
+      }
       const { file, recovery } = await reopen(path, lock);
       await file.finish();
       recoveries.push(recovery);

@@ -11,7 +11,7 @@ import { WarcError } from "../../io/errors.ts";
 import { fromByteString } from "../../platform/bytes.ts";
 import { SOFTWARE } from "../../platform/version.ts";
 import { OPEN } from "../files/archive-paths.ts";
-import { Lock } from "./lock.ts";
+import { Lock } from "../files/lock.ts";
 import { OpenWarc } from "./open-warc.ts";
 
 /** How an archive's files are named, opened and rotated. */

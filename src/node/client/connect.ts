@@ -1,11 +1,13 @@
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
+import { BUDGET } from "../../fetch/budget.ts";
 import { unlessAborted } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
-import { basicAuthorization } from "../../io/sources/basic-auth.ts";
 import { fromByteString } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
 import { Connection } from "./connection.ts";
+import type { ProxyServer } from "./proxies.ts";
+import { hostOf, parseProxy, portOf, proxyFromEnvironment, proxyRefusal } from "./proxies.ts";
 import { readHead } from "./response.ts";
 
 /** How the archive reaches servers. */
@@ -20,37 +22,12 @@ export interface ClientOptions {
   userAgent?: string;
 }
 
-/** A proxy. Its credentials are kept out of `url`, so that no message can show them. */
-export interface ProxyServer {
-  url: URL;
-  /** The header line for its credentials, or nothing. */
-  authorization: string;
-}
-
 const CONNECT_TIMEOUT = 30_000;
-/** Servers commonly close an idle connection after five seconds. */
-const KEEP_IDLE = 4000;
-
-const loadEnvironment = lazy(() => import("proxy-from-env"));
 const loadNet = lazy(() => import("node:net"));
 const loadTls = lazy(() => import("node:tls"));
 
-function parseProxy(given: string | URL): ProxyServer {
-  const text = `${given}`.includes("://") ? `${given}` : `http://${given}`;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.pathname + url.search + url.hash !== "/") {
-    throw new WarcError(
-      "invalid-argument",
-      "a proxy is written as http://host:port or http://user:password@host:port, with special characters percent-encoded",
-    );
-  }
-  const credentials = basicAuthorization(url);
-  url.username = url.password = "";
-  return { url, authorization: credentials ? `Proxy-Authorization: ${credentials}\r\n` : "" };
-}
-
-const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, "");
-const portOf = (url: URL) => Number(url.port) || (url.protocol === "https:" ? 443 : 80);
+const routeOf = (url: URL, proxy?: ProxyServer) =>
+  proxy ? `${url.origin} ${proxy.url} ${proxy.authorization}` : url.origin;
 
 function established(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
   const timer = setTimeout(
@@ -73,7 +50,8 @@ function established(socket: Socket, event: string, signal: AbortSignal): Promis
 export class Connector {
   readonly #options: ClientOptions;
   readonly #proxy?: ProxyServer;
-  readonly #idle = new Map<string, Set<Connection>>();
+  /** The one that has waited longest comes first. */
+  readonly #idle = new Map<Connection, { route: string; until: number }>();
   #closed = false;
 
   constructor(options: ClientOptions) {
@@ -81,18 +59,18 @@ export class Connector {
     this.#proxy = options.proxy ? parseProxy(options.proxy) : undefined;
   }
 
-  async proxyFor(url: URL): Promise<ProxyServer | undefined> {
-    if (this.#options.proxy !== undefined) return this.#proxy;
-    const fromEnvironment = (await loadEnvironment()).getProxyForUrl(url.href);
-    return fromEnvironment ? parseProxy(fromEnvironment) : undefined;
+  proxyFor(url: URL): ProxyServer | undefined {
+    return this.#options.proxy === undefined ? proxyFromEnvironment(url) : this.#proxy;
   }
 
-  /** An idle connection to that origin, if there is one. */
-  reuse(url: URL): Connection | undefined {
-    const idle = this.#idle.get(url.origin) ?? new Set();
-    for (const connection of idle) {
-      idle.delete(connection);
-      if (connection.isReusable) return this.#inUse(connection);
+  /** An idle connection to that origin through that proxy, if there is one. */
+  reuse(url: URL, proxy: ProxyServer | undefined): Connection | undefined {
+    const wanted = routeOf(url, proxy);
+    for (const [connection, { route, until }] of this.#idle) {
+      if (route !== wanted) continue;
+      this.#idle.delete(connection);
+      // Its timer may be late, if the process has been busy.
+      if (connection.isReusable && performance.now() < until) return this.#inUse(connection);
       connection.destroy();
     }
     return undefined;
@@ -109,26 +87,27 @@ export class Connector {
     if (proxy && url.protocol === "https:")
       socket = await this.#secure(await this.#tunnel(socket, url, proxy, signal), url, signal);
     const connection = new Connection(socket);
-    socket.once("close", () => {
-      const idle = this.#idle.get(url.origin);
-      idle?.delete(connection);
-      if (!idle?.size) this.#idle.delete(url.origin);
-    });
+    socket.once("close", () => this.#idle.delete(connection));
     return this.#inUse(connection);
   }
 
-  /** Takes back a connection whose exchange is over. */
-  keep(url: URL, connection: Connection): void {
-    if (this.#closed || !connection.isReusable) connection.destroy();
-    else {
-      connection.socket.setTimeout(KEEP_IDLE).unref();
-      this.#idle.set(url.origin, (this.#idle.get(url.origin) ?? new Set<Connection>()).add(connection));
+  /** Takes back a connection whose exchange is over, for up to `keepAlive` milliseconds. */
+  keep(url: URL, proxy: ProxyServer | undefined, connection: Connection, keepAlive: number): void {
+    if (this.#closed || !connection.isReusable) {
+      connection.destroy();
+      return;
     }
+    connection.socket.setTimeout(keepAlive).unref();
+    this.#idle.set(connection, { route: routeOf(url, proxy), until: performance.now() + keepAlive });
+    if (this.#idle.size <= BUDGET.idleSockets) return;
+    const [oldest] = this.#idle.keys();
+    this.#idle.delete(oldest);
+    oldest.destroy();
   }
 
   close(): void {
     this.#closed = true;
-    for (const idle of this.#idle.values()) for (const connection of idle) connection.destroy();
+    for (const connection of this.#idle.keys()) connection.destroy();
   }
 
   #inUse(connection: Connection): Connection {
@@ -164,10 +143,4 @@ export class Connector {
       throw error;
     }
   }
-}
-
-export function proxyRefusal({ url }: ProxyServer, status: number): Error {
-  return new Error(
-    `the proxy at ${url.host} refused with status ${status}${status === 407 ? ": check its user name and password" : ""}`,
-  );
 }

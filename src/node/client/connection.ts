@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { Disconnected } from "../../fetch/failures.ts";
 import { Channel } from "../../io/async/channel.ts";
 import { WarcError } from "../../io/errors.ts";
 import { MiB, plainView } from "../../platform/bytes.ts";
@@ -56,7 +57,7 @@ export class Connection {
 
   destroy(reason?: unknown): void {
     this.isSpoiled = true;
-    this.#chunks.fail(reason ?? new Error("the connection was closed"));
+    this.#chunks.fail(reason ?? new Disconnected("the connection was closed"));
     this.socket.destroy();
   }
 

@@ -1,9 +1,13 @@
 import type { RunStamp } from "../../captures/run-stamp.ts";
 import { formatRunStamp, RUN_FIELD } from "../../captures/run-stamp.ts";
+import type { HttpMessage, RedactedMessage } from "../../captures/secrets/exchange.ts";
+import { ExchangeRedactor, redactedField } from "../../captures/secrets/exchange.ts";
+import type { Changes, Redactor } from "../../captures/secrets/redactor.ts";
 import { STALE_PREFIX } from "../../codec/http/framing.ts";
 import { createRecord, createRecordOver, newRecordId } from "../../codec/record/create.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
-import { type CaptureOptions, DEFAULT_MAX_BODY_SIZE, redactLines, storedUrl } from "../../fetch/capture-options.ts";
+import { type CaptureOptions, DEFAULT_MAX_BODY_SIZE } from "../../fetch/capture-options.ts";
+import { isMachineFailure } from "../../fetch/failures.ts";
 import type { Truncation } from "../../fetch/live-body.ts";
 import type { Store } from "../../io/bodies/store.ts";
 import { WarcError } from "../../io/errors.ts";
@@ -15,6 +19,8 @@ interface Side {
   /** The head, with a character for each byte. */
   head: string;
   body: Store;
+  /** The codings and chunk framing that are on `body`. */
+  layers: string[];
   /** Whether `body` has had the chunk framing taken off that the head speaks of. */
   dechunked: boolean;
   truncated: Truncation | undefined;
@@ -35,35 +41,62 @@ export interface RawExchange {
   isWire: boolean;
 }
 
-/** The head as it is stored: every byte as it was, but for hidden lines and for framing that is no longer there. */
-function storedHead({ head, dechunked }: Side, isRequest: boolean, options: CaptureOptions) {
-  const [startLine, ...fields] = head.split(/(?<=\n)(?![ \t])/);
-  const { lines, field } = redactLines(fields, isRequest, options);
-  const renamed = lines.map((line) => {
+/** A head's start line, its fields, and the empty line that ends it. Each keeps its line ending. */
+function splitHead(head: string) {
+  const [startLine, ...lines] = head.split(/(?<=\n)(?![ \t])/);
+  return { startLine, lines: lines.slice(0, -1), end: lines.at(-1) };
+}
+
+/** A side as it is stored: every byte as it was, but for secrets and for framing that is no longer there. */
+async function storedSide(
+  { head, body, layers, dechunked }: Side,
+  redact: (message: HttpMessage) => Promise<RedactedMessage>,
+  target = (line: string) => line,
+) {
+  const { startLine, lines, end } = splitHead(head);
+  const stored = await redact({ lines, body, layers });
+  const renamed = stored.lines.map((line) => {
     if (!dechunked || !/^(transfer-encoding|content-length)\s*:/i.test(line)) return line;
     const otherCodings = /^transfer-encoding\s*:\s*(\S.*?)\s*,\s*chunked/i.exec(line)?.[1];
     return STALE_PREFIX + line + (otherCodings ? `Transfer-Encoding: ${otherCodings}\r\n` : "");
   });
-  return { bytes: fromByteString(startLine + renamed.join("")), field };
+  const length = stored.hasNewBody ? `Content-Length: ${stored.body.size}\r\n` : "";
+  return { ...stored, head: fromByteString(target(startLine) + renamed.join("") + length + end) };
 }
 
 /** The request, the response and, for what came round a response but does not belong in its block, a metadata record. */
-export function exchangeRecords(exchange: RawExchange, options: CaptureOptions): WarcRecord[] {
-  const { date, interim, trailers, isWire } = exchange;
-  const url = storedUrl(exchange.url, options);
+export async function exchangeRecords(
+  exchange: RawExchange,
+  redactor: Redactor,
+  options: CaptureOptions,
+): Promise<WarcRecord[]> {
+  const { date, trailers, isWire } = exchange;
+  const secrets = new ExchangeRedactor(redactor, exchange.url, options.spool);
+  const { url } = secrets;
+  const changes: Changes = new Set();
+  const redactedLines = (text: string) => redactor.headerLines(text.match(/[^\n]*\n|[^\n]+/g) ?? [], false, changes);
+  const interim = redactedLines(toByteString(exchange.interim));
+  const target = (line: string) => line.replace(/(?<= )\S+/, (sent) => redactor.url(sent));
+  const sides = {
+    request: await storedSide(
+      exchange.request,
+      (message) => secrets.request(message),
+      url === exchange.url ? undefined : target,
+    ),
+    response: await storedSide(exchange.response, (message) => secrets.response(message)),
+  };
   const ids = { request: newRecordId(), response: newRecordId() };
   const records = (["request", "response"] as const).map((type) => {
-    const side = exchange[type];
-    const { bytes, field } = storedHead(side, type === "request", options);
+    const side = sides[type];
     const headers = {
       "WARC-Concurrent-To": type === "request" ? ids.response : ids.request,
       "WARC-IP-Address": exchange.address,
-      "WARC-Truncated": side.truncated,
+      "WARC-Truncated": exchange[type].truncated,
       ...(type === "response" && { "WARC-Protocol": exchange.protocols, [RUN_FIELD]: formatRunStamp(exchange.stamp) }),
       "Content-Type": `application/http; msgtype=${type}`,
-      ...field,
+      ...side.field,
     };
-    const head = type === "response" && isWire ? concat([interim, bytes]) : bytes;
+    const head = type === "response" && isWire ? concat([fromByteString(interim.join("")), side.head]) : side.head;
     return createRecordOver(
       { type, url, date, id: ids[type], digest: options.digest, headers },
       { source: side.body, head },
@@ -71,12 +104,16 @@ export function exchangeRecords(exchange: RawExchange, options: CaptureOptions):
   });
   if (isWire || !(interim.length || trailers)) return records;
   // As warc-fields, which indexers pass over. Any other type would hide the page in ReplayWeb.page.
-  const asFields = (name: string, text: string) =>
-    redactLines(text.match(/[^\r\n]+/g) ?? [], false, options).lines.map((line) => `${name}: ${line.trim()}\r\n`);
+  const asFields = (name: string, lines: string[]) =>
+    lines.filter((line) => line.trim()).map((line) => `${name}: ${line.trim()}\r\n`);
   const body = fromByteString(
-    [...asFields("interim", toByteString(interim)), ...asFields("trailer", trailers)].join(""),
+    [...asFields("interim", interim), ...asFields("trailer", redactedLines(trailers))].join(""),
   );
-  const headers = { "WARC-Concurrent-To": ids.response, "Content-Type": "application/warc-fields" };
+  const headers = {
+    "WARC-Concurrent-To": ids.response,
+    "Content-Type": "application/warc-fields",
+    ...redactedField(changes),
+  };
   return [...records, createRecord({ type: "metadata", url, date, digest: options.digest, headers, body })];
 }
 
@@ -89,7 +126,7 @@ export async function withDecodedBody(given: WarcRecord, options: CaptureOptions
       ? await record.with({ body: record.body, spool: { ...options.spool, limit } }).complete()
       : record;
   } catch (error) {
-    if (error instanceof WarcError) return record;
+    if (error instanceof WarcError && !isMachineFailure(error)) return record;
     throw error;
   }
 }

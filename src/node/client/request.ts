@@ -1,13 +1,13 @@
 import { addChunks } from "../../codec/http/chunks.ts";
 import { lineText } from "../../codec/warc/field-list.ts";
-import type { Upload } from "../../fetch/capturing-fetch.ts";
 import { LiveBody } from "../../fetch/live-body.ts";
 import type { Hop } from "../../fetch/redirects.ts";
+import type { Upload } from "../../fetch/transport.ts";
 import type { Spool } from "../../io/bodies/spool.ts";
 import { blobSource } from "../../io/sources/source.ts";
 import { fromByteString } from "../../platform/bytes.ts";
-import type { ProxyServer } from "./connect.ts";
 import type { Connection } from "./connection.ts";
+import type { ProxyServer } from "./proxies.ts";
 
 /** A request's head, with a character for each byte. */
 export interface RequestHead {
@@ -25,6 +25,7 @@ export function requestHead(
   url: URL,
   viaProxy: boolean,
   userAgent: string,
+  defaults: [string, string][],
 ): RequestHead {
   const fields = new Map([
     ["host", url.host],
@@ -32,6 +33,7 @@ export function requestHead(
     ["accept", "*/*"],
     // A part of a compressed body could not be decoded.
     ["accept-encoding", headers.has("range") ? "identity" : "gzip, deflate, br, zstd"],
+    ...defaults,
     ...headers,
   ]);
   const stated = fields.get("content-length");

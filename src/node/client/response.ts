@@ -2,6 +2,7 @@ import { Dechunker } from "../../codec/http/chunks.ts";
 import { listCodings } from "../../codec/http/codings.ts";
 import { type HttpHead, isInterim, parseStartLine } from "../../codec/http/head.ts";
 import { Fields, QUIRK, scanHead } from "../../codec/warc/fields.ts";
+import { Disconnected } from "../../fetch/failures.ts";
 import { hasNoBody } from "../../fetch/response.ts";
 import { quote } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
@@ -16,14 +17,14 @@ export interface ResponseHead {
 }
 
 /** The server closed before its first byte, as it may do to any connection that has been idle. */
-export class NoAnswer extends Error {}
+export class NoAnswer extends Disconnected {}
 
 export async function readHead(connection: Connection): Promise<ResponseHead> {
   let bytes: Uint8Array = NO_BYTES;
   for (let start = 0; ; ) {
     const layout = scanHead(bytes, start, Math.min(bytes.length, limits.headerSize));
     const opening = toByteString(bytes.subarray(start, start + 40));
-    if (!/^(\r?\n|HTTP\/|ICY )/i.test(opening) && opening.length >= 5)
+    if (!/^(\r?\n|HTTP[/ ]|ICY )/i.test(opening) && opening.length >= 5)
       throw new Error(`the answer is not HTTP: ${quote(opening)}`);
     if (start === 0 && /^\r?\n/.test(opening) && bytes.length < 4096) bytes = bytes.subarray(opening.indexOf("\n") + 1);
     else if (layout.quirks & QUIRK.unterminated) {
@@ -33,7 +34,7 @@ export async function readHead(connection: Connection): Promise<ResponseHead> {
       });
       if (!chunk)
         throw bytes.length
-          ? new Error("the server closed inside the response's head")
+          ? new Disconnected("the server closed inside the response's head")
           : new NoAnswer("the server closed without an answer");
       bytes = bytes.length ? concat([bytes, chunk]) : chunk;
     } else {
@@ -77,7 +78,7 @@ export async function* readBody(
   while (left > 0) {
     const chunk = await connection.read();
     if (!chunk && (framing === "close" || (framing instanceof Dechunker && framing.state === "trailers"))) return;
-    if (!chunk) throw new Error("the server closed inside the response's body");
+    if (!chunk) throw new Disconnected("the server closed inside the response's body");
     if (framing instanceof Dechunker) {
       const before = framing.used;
       const content = framing.push(chunk);

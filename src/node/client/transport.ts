@@ -1,22 +1,24 @@
 import { setImmediate } from "node:timers/promises";
 import { Dechunker, removeChunks } from "../../codec/http/chunks.ts";
-import { isKnownCoding, statedLayers, withoutChunked } from "../../codec/http/codings.ts";
+import { isKnownCoding, listCodings, statedLayers, withoutChunked } from "../../codec/http/codings.ts";
 import { removeCodingAtOnce, removeCodings } from "../../codec/http/decode.ts";
 import { toHeaders } from "../../codec/http/head.ts";
 import type { CaptureOptions } from "../../fetch/capture-options.ts";
-import type { Exchange, Transport, Upload } from "../../fetch/capturing-fetch.ts";
+import { fetchFailure, isMachineFailure } from "../../fetch/failures.ts";
 import type { LiveBody } from "../../fetch/live-body.ts";
-import { fetchFailure, type Hop } from "../../fetch/redirects.ts";
+import { liveSpool } from "../../fetch/live-body.ts";
+import type { Hop } from "../../fetch/redirects.ts";
 import { tlsProtocolOf } from "../../fetch/sent-request.ts";
+import type { Exchange, Transport, Upload } from "../../fetch/transport.ts";
 import { unlessStalled } from "../../io/async/iterate.ts";
-import { Spool } from "../../io/bodies/spool.ts";
 import { WarcError } from "../../io/errors.ts";
 import { toByteString } from "../../platform/bytes.ts";
 import { SOFTWARE } from "../../platform/version.ts";
-import { type ClientOptions, type Connector, proxyRefusal } from "./connect.ts";
-import type { Connection } from "./connection.ts";
+import type { ClientOptions, Connector } from "./connect.ts";
 import { exchangeRecords, withDecodedBody } from "./exchange-records.ts";
+import { proxyRefusal } from "./proxies.ts";
 import { headBytes, requestHead, sendRequest, UploadFailure } from "./request.ts";
+import { headersFromSettings } from "./request-settings.ts";
 import { framingOf, NoAnswer, type ResponseHead, readBody, readHead } from "./response.ts";
 
 // A client of its own, because `fetch` and `node:http` give neither the bytes of a head nor those of chunks.
@@ -27,6 +29,8 @@ export interface TransportOptions extends CaptureOptions, ClientOptions {
   undecoded?: boolean;
 }
 
+/** Servers commonly close an idle connection after this many seconds. */
+const USUAL_KEEP_ALIVE = 5;
 const IDEMPOTENT = /^(GET|HEAD|OPTIONS|PUT|DELETE)$/;
 
 /** What `fetch` would give the caller. As there, a body with an unknown coding comes as it is. */
@@ -50,8 +54,13 @@ async function* decoded(
   }
 }
 
-function staysOpen({ version, status, headers }: ResponseHead["http"]): boolean {
-  return version === "HTTP/1.1" && status !== 101 && !/close/i.test(headers.getAll("connection").join());
+/** For how many milliseconds more the connection may be used, as far as both sides have said. */
+function keepAliveOf({ version, status, headers }: ResponseHead["http"], asked: Headers): number {
+  const closes = /close/i.test(`${headers.getAll("connection")} ${asked.get("connection")}`);
+  if (version !== "HTTP/1.1" || status === 101 || closes) return 0;
+  const seconds = /timeout\s*=\s*(\d+)/i.exec(headers.get("keep-alive") ?? "")?.[1] ?? USUAL_KEEP_ALIVE;
+  // A request must not cross the server's closing.
+  return (Math.min(Number(seconds), USUAL_KEEP_ALIVE) - 1) * 1000;
 }
 
 /** Sends requests over HTTP/1.1 sockets, and keeps their exact bytes. */
@@ -63,12 +72,14 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     hop: Hop<Upload>,
     signal: AbortSignal,
     url: URL,
-    reused: Connection | undefined,
+    request: Request,
+    mayReuse: boolean,
   ): Promise<Exchange> {
     const date = new Date();
-    const proxy = await connector.proxyFor(url);
+    const proxy = connector.proxyFor(url);
+    const reused = mayReuse ? connector.reuse(url, proxy) : undefined;
     const forwarder = url.protocol === "http:" ? proxy : undefined;
-    const sent = requestHead(hop, url, forwarder !== undefined, userAgent);
+    const sent = requestHead(hop, url, forwarder !== undefined, userAgent, headersFromSettings(request, url));
     const connection = reused ?? (await connector.open(url, proxy, signal));
     const address = proxy ? undefined : connection.socket.remoteAddress?.replace(/%.*/, "");
     const tlsProtocol = url.protocol === "https:" ? tlsProtocolOf(connection.socket) : [];
@@ -76,16 +87,18 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     signal.addEventListener("abort", abort);
     if (signal.aborted) abort();
 
-    const upload = new Spool(options.spool);
+    const upload = liveSpool(options);
     let isSent = false;
     // A server may answer, and stop listening, before the request is all sent.
     const sending = sendRequest(connection, sent, hop.body, forwarder, upload, isWire).then(
       () => (isSent = true),
-      (error) => error instanceof UploadFailure && connection.destroy(error.cause),
+      (error) =>
+        (error instanceof UploadFailure || isMachineFailure(error)) &&
+        connection.destroy(error instanceof UploadFailure ? error.cause : error),
     );
-    const finish = (reusable: boolean) => {
+    const finish = (keepAlive: number) => {
       signal.removeEventListener("abort", abort);
-      if (reusable) connector.keep(url, connection);
+      if (keepAlive > 0) connector.keep(url, proxy, connection, keepAlive);
       else connection.destroy();
     };
 
@@ -105,7 +118,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
             ? cause
             : new TypeError(`terminated: ${(cause as Error).message}`, { cause });
         } finally {
-          finish(isWhole && isSent && framing !== "close" && staysOpen(http));
+          finish(isWhole && isSent && framing !== "close" ? keepAliveOf(http, hop.headers) : 0);
         }
       }
       return {
@@ -114,59 +127,66 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
         headers: toHeaders(http.headers.rawLines()),
         url: hop.url,
         redirected: hop.redirected,
-        body: body(),
+        body: Object.assign(body(), { destroy: () => connection.destroy() }),
         decode: options.undecoded ? undefined : (live) => decoded(live, http, isWire && isChunked, framing !== "close"),
-        async records(stored, truncated, stamp) {
+        async records({ body: stored, truncated, stamp, redactor }) {
           const sentHead = toByteString(headBytes(sent.startLine, sent.lines));
           const request = {
             head: sentHead,
             body: upload.share(),
+            layers: listCodings(
+              `${hop.headers.get("content-encoding") ?? ""},${isWire && sent.size === undefined ? "chunked" : ""}`,
+            ),
             dechunked: !isWire && sent.size === undefined,
             truncated: isSent ? undefined : ("unspecified" as const),
           };
           const response = {
             head: toByteString(http.headers.raw),
             body: stored,
+            layers: isWire && isChunked ? statedLayers(http.headers) : withoutChunked(statedLayers(http.headers)),
             dechunked: !isWire && isChunked,
             truncated,
           };
           sending.then(upload.release);
-          const records = exchangeRecords(
+          const records = await exchangeRecords(
             {
               url: hop.url,
               date,
               address,
               stamp,
-              protocols: [http.version.toLowerCase(), ...tlsProtocol],
+              protocols: [...(http.version.includes("/") ? [http.version.toLowerCase()] : []), ...tlsProtocol],
               request,
               response,
               interim,
               trailers: isChunked ? framing.trailers : "",
               isWire,
             },
+            redactor,
             options,
           );
           return fidelity === "decoded" ? records.with(1, await withDecodedBody(records[1], options)) : records;
         },
       };
     } catch (error) {
-      finish(false);
+      finish(0);
       sending.then(upload.release);
       if (reused && error instanceof NoAnswer && IDEMPOTENT.test(hop.method))
-        return exchange(hop, signal, url, undefined);
+        return exchange(hop, signal, url, request, false);
       throw error;
     }
   }
 
-  return async (hop, signal) => {
+  async function send(hop: Hop<Upload>, signal: AbortSignal, request: Request): Promise<Exchange> {
     const url = new URL(hop.url);
     url.username = url.password = "";
     try {
       if (!/^https?:$/.test(url.protocol))
         throw new Error(`only http and https URLs can be archived, not ${url.protocol}`);
-      return await exchange(hop, signal, url, connector.reuse(url));
+      return await exchange(hop, signal, url, request, true);
     } catch (error) {
       throw signal.aborted || error instanceof WarcError ? error : fetchFailure(error);
     }
-  };
+  }
+
+  return ({ request }) => ({ send: (hop, signal) => send(hop, signal, request) });
 }

@@ -1,6 +1,7 @@
 import { closeSync, fsync, openSync, writeSync } from "node:fs";
 import { promisify } from "node:util";
 import { toPath } from "./open-file.ts";
+import { cannotBeSynced } from "./system-calls.ts";
 
 /** Options for `createFile`. */
 export interface CreateFileOptions {
@@ -18,7 +19,7 @@ export async function syncAndClose(descriptor: number): Promise<void> {
     await promisify(fsync)(descriptor);
   } catch (error) {
     // Pipes and terminals cannot be synced.
-    if ((error as NodeJS.ErrnoException).code !== "EINVAL") throw error;
+    if (!cannotBeSynced(error)) throw error;
   } finally {
     closeSync(descriptor);
   }

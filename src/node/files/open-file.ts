@@ -42,8 +42,8 @@ export async function openFile(path: string | URL): Promise<RandomAccess> {
   return openMovingFile(bothNames(toPath(path)));
 }
 
-/** As `openFile`, for a file that may be renamed to any of `paths` meanwhile. `modified` is its time when opened. */
-export function openMovingFile(paths: string[], size?: number): RandomAccess & { modified: number } {
+/** As `openFile`, for a file that may be renamed to any of `paths` meanwhile. It tells its time and name when opened. */
+export function openMovingFile(paths: string[], size?: number): RandomAccess & { modified: number; path: string } {
   let current = 0;
   const open = (): number => {
     // It may be renamed once more between two tries.
@@ -104,5 +104,5 @@ export function openMovingFile(paths: string[], size?: number): RandomAccess & {
       closeSync(descriptor);
     }
   });
-  return { ...source, modified: known.mtimeMs };
+  return { ...source, modified: known.mtimeMs, path: paths[current] };
 }

@@ -1,6 +1,22 @@
-import { closeSync, existsSync, linkSync, openSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  linkSync,
+  openSync,
+  rmSync,
+  type Stats,
+  statSync,
+  utimesSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { clearInterval, setInterval } from "node:timers";
 import { syncAndClose, writeFully } from "./create-file.ts";
+import { draftPathFor, removeDeadDrafts } from "./ownership.ts";
+import { attempt, HEARTBEAT } from "./processes.ts";
+import { followLinks, renamePatiently } from "./system-calls.ts";
 
 /** Files being written, for a process that is told to stop to remove. */
 export const unfinishedFiles = new Set<string>();
@@ -9,49 +25,67 @@ function existsError(path: string): Error {
   return Object.assign(new Error(`${path} exists already`), { code: "EEXIST", path });
 }
 
-function publish(temporary: string, path: string, overwrite: boolean): void {
+function publish(draft: string, path: string, overwrite: boolean): void {
   try {
     // Unlike renaming, linking fails if the name has been taken meanwhile.
     if (!overwrite) {
-      linkSync(temporary, path);
+      linkSync(draft, path);
       return;
     }
   } catch {
     // Some file systems have no links.
     if (existsSync(path)) throw existsError(path);
   }
-  renameSync(temporary, path);
+  renamePatiently(draft, path);
 }
 
-/** Writes a file under a hidden name, and gives it its own only when it is whole and on disk. */
+/** The directories that this process has cleared of dead drafts. */
+const tidied = new Set<string>();
+
+/** Gives a new file the owner and mode of another, so that it is no more public. */
+export function copyAccess(descriptor: number, { uid, gid, mode }: Stats): void {
+  // Only root can give a file away, and some file systems have neither owners nor modes.
+  attempt(() => fchownSync(descriptor, process.getuid?.() === 0 ? uid : -1, gid));
+  attempt(() => fchmodSync(descriptor, mode & (fstatSync(descriptor).gid === gid ? 0o777 : 0o707)));
+}
+
+/**
+ * Writes a file under a hidden name, and gives it its own only when it is whole and on disk. It gets the owner and mode
+ * of the file at `model`, if there is one.
+ */
 export async function writeWholeFile(
-  path: string,
+  given: string,
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   overwrite: boolean,
+  model = given,
 ): Promise<void> {
-  if (!overwrite && existsSync(path)) throw existsError(path);
-  const temporary = join(
-    dirname(path),
-    `.${basename(path)}.${process.pid}-${Math.random().toString(36).slice(2, 8)}.part`,
-  );
+  const path = followLinks(given);
+  if (!overwrite && existsSync(path)) throw existsError(given);
+  if (!tidied.has(dirname(path))) removeDeadDrafts(dirname(path));
+  tidied.add(dirname(path));
+  const access = statSync(model, { throwIfNoEntry: false });
+  const draft = draftPathFor(path);
   let descriptor: number;
   try {
-    descriptor = openSync(temporary, "wx");
+    descriptor = openSync(draft, "wx", access && 0o600);
   } catch (error) {
     throw Object.assign(error as Error, { path: dirname(path) });
   }
-  unfinishedFiles.add(temporary);
+  unfinishedFiles.add(draft);
+  const heartbeat = setInterval(() => attempt(() => utimesSync(draft, new Date(), new Date())), HEARTBEAT).unref();
   try {
     try {
+      if (access) copyAccess(descriptor, access);
       for await (const chunk of chunks) writeFully(descriptor, chunk);
     } catch (error) {
       closeSync(descriptor);
       throw error;
     }
     await syncAndClose(descriptor);
-    publish(temporary, path, overwrite);
+    publish(draft, path, overwrite);
   } finally {
-    rmSync(temporary, { force: true });
-    unfinishedFiles.delete(temporary);
+    clearInterval(heartbeat);
+    rmSync(draft, { force: true });
+    unfinishedFiles.delete(draft);
   }
 }

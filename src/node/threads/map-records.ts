@@ -46,7 +46,7 @@ export async function* mapRecords<Result = unknown>(
   module: string | URL,
   options: MapOptions = {},
 ): AsyncGenerator<Result> {
-  const inputs = (await Promise.all([locations].flat().map(inputsAt))).flat();
+  const inputs = (await Promise.all([locations].flat().map((one) => inputsAt(one)))).flat();
   const argument = /^[a-z]{2,}:/i.test(`${module}`) ? `${module}` : pathToFileURL(`${module}`).href;
   const worker = { entry: workerBeside(import.meta.url, "map-worker"), name: "map" };
   for await (const outcome of runJob(inputs, { job: mapJob, worker, argument, jobs: options.jobs })) {

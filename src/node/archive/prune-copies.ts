@@ -1,0 +1,41 @@
+import { parseIndexLine } from "../../archive/cdx/entry.ts";
+import { asCdxj } from "../../archive/file-index.ts";
+import { isResponse } from "../../captures/capture.ts";
+import { ignore } from "../../io/async/iterate.ts";
+import { WarcError } from "../../io/errors.ts";
+import { INDEX, indexPathOf, WACZ } from "../files/archive-paths.ts";
+import { linesOfIndex, openArchive } from "./open-archive.ts";
+import type { PrunedFile, Pruning } from "./prune-plan.ts";
+
+async function countInWacz(path: string, pruning: Pruning): Promise<number> {
+  const { catalog } = await openArchive(path, { recover: true, onDamage: ignore });
+  let count = 0;
+  for (const file of catalog.files)
+    for await (const record of catalog.records(file, 0, isResponse)) count += Number(pruning.hasPrunedUrl(record));
+  return count;
+}
+
+async function countInIndex(path: string, pruning: Pruning): Promise<number> {
+  let count = 0;
+  for await (const lines of asCdxj(linesOfIndex(path, Infinity)))
+    for (const line of lines) count += Number(pruning.hasPrunedUrl(parseIndexLine(line)));
+  return count;
+}
+
+/** The WACZs and indexes that still show a URL which is to go. They were made by hand, so they are only named. */
+export async function copiesAmong(files: string[], archives: PrunedFile[], pruning: Pruning): Promise<PrunedFile[]> {
+  const ownIndexes = new Set(archives.map(({ path }) => indexPathOf(path)));
+  const copies: PrunedFile[] = [];
+  for (const path of files.filter((file) => (WACZ.test(file) || INDEX.test(file)) && !ownIndexes.has(file))) {
+    const skip = (captures: number, reason: string) =>
+      copies.push({ path, action: "skip", reason, captures, bytes: 0, spared: 0 });
+    try {
+      const captures = await (WACZ.test(path) ? countInWacz : countInIndex)(path, pruning);
+      if (captures) skip(captures, `it is ${WACZ.test(path) ? "a WACZ" : "an index"}; delete it, or make it again`);
+    } catch (error) {
+      if (!(error instanceof WarcError)) throw error;
+      skip(0, `it cannot be read: ${error.reason}`);
+    }
+  }
+  return copies;
+}

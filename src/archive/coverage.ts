@@ -29,8 +29,9 @@ export class Listing {
 
   add(entry: IndexEntry, isOurLine: boolean): void {
     const [offset, length] = [Number(entry.offset), Number(entry.length)];
-    this.hasOurKeys &&=
-      entry.key === keyOfEntry(entry) && offset + length > 0 && !PYTHON_VALUE.test(entry.requestBody ?? "");
+    // Each tool spells a request's body in its own way, which the entry alone cannot show to be ours.
+    const isOurBody = entry.requestBody === undefined || (isOurLine && !PYTHON_VALUE.test(entry.requestBody));
+    this.hasOurKeys &&= entry.key === keyOfEntry(entry) && offset + length > 0 && isOurBody;
     this.hasOurLines &&= isOurLine;
     if (offset >= (this.last?.offset ?? 0)) this.last = entry;
     this.#places.push(offset, offset + length);

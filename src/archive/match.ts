@@ -191,9 +191,11 @@ export class Matcher {
     if (method === "GET") return under(url);
     // The same bytes have another key under another type.
     const types = [headers.get("content-type") ?? "", "application/json", "application/x-www-form-urlencoded", ""];
-    const keyUrls = new Set(types.map((type) => postUrl(url, method, postQuery(method, type, body))));
+
     const found: Located[][] = [];
-    for (const keyUrl of [url, ...keyUrls]) {
+    for (const [index, type] of [undefined, ...types].entries()) {
+      if (index > 1 && found.some((some) => some.length)) break;
+      const keyUrl = type === undefined ? url : postUrl(url, method, postQuery(method, type, body));
       // A key holds only the start of a body, and in some indexes none of it, so very many can share one.
       const groups = await this.#grouped(
         `${method} under ${url} ${keyOf(keyUrl)}`,

@@ -205,10 +205,10 @@ test("close waits for a request that has no response yet, and refuses later ones
   await fails(later("/page"), "closed");
 });
 
-test("a failed write rejects later fetches and close", async () => {
+test("a failed write rejects the body, later fetches and close", async () => {
   const writer = new WarcWriter(new WritableStream({ write: () => Promise.reject(new Error("full")) }));
   const fetch = recordingFetch(writer);
-  await (await fetch(`${ORIGIN}/page`)).text();
+  await fails((await fetch(`${ORIGIN}/page`)).text());
   assert.is((await fails(writer.close())).message, "full");
   assert.is((await fails(fetch(`${ORIGIN}/page`))).message, "full");
 });

@@ -90,7 +90,10 @@ test("a torn last record is cut at any byte, and nothing else is", async () => {
   ]) {
     const [first, last] = [pack(record("a")), pack(record("b"))];
     for (let cut = 1; cut < last.length; cut += cut < 8 || cut > last.length - 10 ? 1 : 23) {
-      const directory = directoryWith({ [`${name}.open`]: bytes(first, last.subarray(0, cut)) });
+      const directory = directoryWith({
+        [`${name}.open`]: bytes(first, last.subarray(0, cut)),
+        [`${name}.cdxj.open`]: "",
+      });
       const archive = await createArchive(directory);
       await archive.close();
       const isWhole = pack !== gzip && cut >= last.length - 4;
@@ -109,7 +112,12 @@ test("damage in the middle, or in a whole last record, is reported and left", as
     const file = bytes(
       ...parts.map((part, index) => part.map((byte, at) => (index === hit && at === part.length - 6 ? ~byte : byte))),
     );
-    const directory = directoryWith({ "a.warc.gz.open": file, "junk.warc.gz.open": "not an archive" });
+    const directory = directoryWith({
+      "a.warc.gz.open": file,
+      "junk.warc.gz.open": "not an archive",
+      "a.warc.gz.cdxj.open": "",
+      "junk.warc.gz.cdxj.open": "",
+    });
     const reported = [];
     await (
       await createArchive(directory, { onDamage: ({ error }, filename) => reported.push(`${filename} ${error.code}`) })

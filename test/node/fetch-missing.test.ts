@@ -5,6 +5,7 @@ import { replayFetch } from "warc-streams";
 import { createArchive, openArchive } from "warc-streams/node";
 import { bytes, fails, sleep, streamOf } from "../support/archives.ts";
 import { directoryWith } from "../support/command.ts";
+import { serve } from "../support/http-server.ts";
 import { startStatefulSite } from "../support/stateful-site.ts";
 
 /** Runs `work` in a new run of the archive, and gives its result with the requests that reached the site. */
@@ -89,6 +90,38 @@ withSite("near matches count as present, also those just written", async (site) 
   ]);
   for (const options of [{ replay: "all" }, { maxStale: 1 }, { replay: "missing", maxStale: "1d" }])
     await fails(createArchive(directoryWith(), options), "invalid-argument");
+});
+
+test("other credentials, a refusal, a reload and a stream of events each get a fresh answer", async () => {
+  let version = 0;
+  await using site = await serve(({ url, headers }, response) => {
+    if (url === "/events") return response.writeHead(200, { "content-type": "text/event-stream" }).write("data: 1\n\n");
+    response
+      .writeHead(headers.authorization === "bad" ? 401 : 200)
+      .end(url === "/news" ? `v${++version}` : headers.authorization);
+  });
+  const directory = directoryWith();
+  const as = (authorization) => ({ headers: { authorization } });
+  const [first] = await session(site, directory, {}, async (get) => [
+    [await get("/me", as("a")), await get("/me", as("b")), await get("/me", as("a")), await get("/page", as("bad"))],
+    [await get("/news"), await get("/news", { cache: "reload" })],
+  ]);
+  assert.equal(first, [
+    ["a", "b", "a", "bad"],
+    ["v1", "v2"],
+  ]);
+  const [second] = await session(site, directory, {}, async (get) => [
+    await get("/page", as("good")),
+    await get("/news"),
+  ]);
+  assert.equal(second, ["good", "v2"]);
+  const archive = await createArchive(directory, { replay: "missing", proxy: false });
+  const streams = await Promise.all([1, 2].map(() => archive.fetch(`${site.origin}/events`)));
+  assert.equal(
+    streams.map(({ status }) => status),
+    [200, 200],
+  );
+  await archive.close({ signal: AbortSignal.abort() });
 });
 
 test.run();

@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
 import { readAll } from "./archives.ts";
 import { THIS_RUNTIME } from "./runtimes.ts";
 
@@ -48,4 +49,14 @@ export const warcsIn = (directory) =>
 export async function recordsIn(directory) {
   const files = await Promise.all(warcsIn(directory).map((name) => readAll(readFileSync(join(directory, name)))));
   return files.flat().filter(({ type }) => type !== "warcinfo");
+}
+
+/** Runs a module that has the package's exports and `args` in scope. */
+export function startScript(source, args = [], options = {}) {
+  const [index, node] = ["index", "node"].map((name) => pathToFileURL(resolve(`dist/bundled/${name}.js`)));
+  const head = `const args = ${JSON.stringify(args)};
+    const { createRecord, recordingFetch, WarcWriter } = await import("${index}");
+    const { createArchive, createFile, openArchive, prune } = await import("${node}");`;
+  const command = [...THIS_RUNTIME, join(directoryWith({ "script.mjs": `${head}\n${source}` }), "script.mjs")];
+  return start(command, options);
 }

@@ -12,6 +12,7 @@ import { lineBatches } from "../../io/sources/lines.ts";
 import type { SeekableSource } from "../../io/sources/source.ts";
 import { MiB } from "../../platform/bytes.ts";
 import {
+  archiveOfIndex,
   archivesAt,
   bothNames,
   currentName,
@@ -77,7 +78,7 @@ async function findIndexes(directory: string | undefined, files: LocalFile[]): P
   const indexes: GivenIndex[] = [];
   // One index of many files is searched where it is, so it comes first.
   const fileOf = fileFinder(files);
-  for (const path of listed.filter((one) => INDEX.test(one) && !own.has(one))) {
+  for (const path of listed.filter((one) => INDEX.test(one) && !own.has(one) && !archiveOfIndex(one))) {
     const index = indexAt(path, files, fileOf);
     if (index) indexes.push({ ...index, sorted: await sortedForm(path) });
   }

@@ -16,6 +16,8 @@ import { Pruning } from "./prune-plan.ts";
 import { DEDUPING, PRUNING, recoverDirectory } from "./recovery.ts";
 import { HeldFile, versionOf } from "./rewrite.ts";
 
+const MOST_CHANGES = 5;
+
 /** The WARC and ARC files among `files`, by real path, each with the names that lead to it. */
 function byRealPath(files: string[]): Map<string, string[]> {
   const names = new Map<string, string[]>();
@@ -78,8 +80,13 @@ async function plan(directory: string, options: PruneOptions & { urls: string[] 
 
 /** Plans until every file that is to change is locked, and is still as the plan saw it. */
 async function planAndLock(directory: string, options: PruneOptions & { urls: string[] }, locks: Map<string, Lock>) {
-  for (const busy = new Set<string>(); ; ) {
-    const planned = await plan(directory, options, busy);
+  const busy = new Set<string>();
+  for (let changes = 0; ; ) {
+    // A writer that mends a file cuts its torn end, which the survey may be reading.
+    const planned = await plan(directory, options, busy).catch((error) => {
+      if (error.code !== "source-changed" || ++changes > MOST_CHANGES) throw error;
+    });
+    if (!planned) continue;
     let isCurrent = true;
     for (const [path, { realPath, version }] of planned.changing) {
       const wasLocked = locks.has(realPath);

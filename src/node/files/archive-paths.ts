@@ -61,13 +61,19 @@ export function filesUnder(root: string): string[] {
   return files;
 }
 
+/** The archive that an index file is named after, if it is. */
+export function archiveOfIndex(path: string): string | undefined {
+  const name = /^(.*)\.cdxj(\.open)?$/s.exec(path)?.[1];
+  return name && ARCHIVE.test(name) ? name : undefined;
+}
+
 /** The archives among files, under each of their names. */
 export function archiveNames(files: string[]): string[] {
   const found = new Set(files.filter((file) => ARCHIVE.test(file)));
   // A listing that races with a rename may show neither name, but then shows an index. Or it may show both.
   for (const file of files) {
-    const indexed = /^(.*)\.cdxj(\.open)?$/s.exec(file)?.[1];
-    if (indexed && ARCHIVE.test(indexed) && !found.has(indexed) && !found.has(indexed + OPEN) && statMoving(indexed))
+    const indexed = archiveOfIndex(file);
+    if (indexed && !found.has(indexed) && !found.has(indexed + OPEN) && statMoving(indexed))
       found.add(currentName(indexed));
   }
   return [...found].filter(

@@ -5,7 +5,7 @@ import { bodyIdentity, hasNearMatches, urlIdentity } from "../captures/request-i
 import type { SecretOptions } from "../captures/secrets/redactor.ts";
 import { Redactor, redactedNames } from "../captures/secrets/redactor.ts";
 import { postQuery, postUrl } from "../captures/urls/post-query.ts";
-import { sentUrl } from "../captures/urls/sent-url.ts";
+import { sentUrl, withoutQuery } from "../captures/urls/sent-url.ts";
 import { keyOf } from "../captures/urls/surt.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { parseTimestamp } from "../codec/warc/dates.ts";
@@ -59,7 +59,6 @@ const UNKNOWN_BODY = "?";
 /** Identifies a capture across searches. */
 export const placeOfEntry = ({ entry, file }: Located) => `${entry.offset} ${entry.timestamp} ${file.name}`;
 
-export const withoutQuery = (url: string) => url.split("?", 1)[0];
 export const timeOfEntry = ({ entry }: Located) => parseTimestamp(entry.timestamp).getTime();
 export const bodyOfWanted = ({ body, headers }: Wanted): RequestBody => ({
   bytes: body,

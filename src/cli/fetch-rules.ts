@@ -1,9 +1,14 @@
 import { sentUrl } from "../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { Drop } from "../filters/index.ts";
+import { readUint, utf8 } from "../platform/bytes.ts";
+import { hashOf } from "../platform/hash.ts";
 import type { Values } from "./command.ts";
 import { print } from "./output.ts";
 import { RULE_FLAGS } from "./rule-flags.ts";
+
+/** A hash, which takes less memory than the URL. */
+const numberOf = (url: string) => readUint(hashOf("sha1", utf8(url)), 0, 6);
 
 /** The rules of `fetch`: they are asked about each URL before it is fetched, and about each capture after. */
 export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url: string) => string) {
@@ -11,11 +16,11 @@ export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url:
   const rules = Object.keys(RULE_FLAGS).some((name) => name in values) ? await import("./rules.ts") : undefined;
   const filter = rules?.filterFrom(values);
   /** URLs that the rules have counted, so that a capture or a retry of one is not counted again. */
-  const counted = new Set<string>();
+  const counted = new Set<number>();
   const dropped = { before: 0, after: 0 };
 
   async function passes(url: string, when: keyof typeof dropped, drop: Drop | undefined): Promise<boolean> {
-    if (!drop) counted.add(url);
+    if (!drop) counted.add(numberOf(url));
     else dropped[when]++;
     if (drop && (values.report || values["dry-run"]))
       await print(`${rules?.dropLine(drop).replace(/\S+?(?=:?(\s|$))/g, shown)}\n`);
@@ -29,7 +34,7 @@ export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url:
     },
     async acceptCapture(records: WarcRecord[]): Promise<boolean> {
       const url = sentUrl(records[0].url ?? "");
-      const isCounted = counted.has(shown(url));
+      const isCounted = counted.has(numberOf(shown(url)));
       return (
         !filter ||
         passes(shown(url), "after", await filter.checkCapture(records, { checkedUrl: isCounted ? url : undefined }))

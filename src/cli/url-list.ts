@@ -1,7 +1,8 @@
 import { createReadStream } from "node:fs";
-import { text } from "node:stream/consumers";
+import { createInterface } from "node:readline";
 import { shownUrl } from "../captures/secrets/redactor.ts";
 import { quote } from "../io/errors.ts";
+import { UrlList } from "../node/crawl/url-list.ts";
 import { UsageError } from "./command.ts";
 import { say } from "./terminal.ts";
 
@@ -23,10 +24,15 @@ export function checkUrl(text: string): string {
 }
 
 /** The URLs of a list, one a line. Blank lines, comments after `#`, quotes and a title are passed over. */
-function parseUrlList(text: string, name: string): string[] {
-  const urls: string[] = [];
+async function readUrlList(name: string, urls: UrlList): Promise<void> {
+  const before = urls.size;
   let columns: string | undefined;
-  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
+  let index = -1;
+  for await (const raw of createInterface({
+    input: name === "-" ? process.stdin : createReadStream(name),
+    crlfDelay: Infinity,
+  })) {
+    index++;
     const refuse = (reason: string) => new UsageError(`${name}, line ${index + 1}: ${reason}`);
     const line = raw
       .replace(/(^|\s)#.*/s, "")
@@ -37,21 +43,20 @@ function parseUrlList(text: string, name: string): string[] {
     if (isUrl(line) && !/[\0\ufffd]/.test(line)) {
       if ((columns && line.includes(columns)) || /["]|[,;]https?:\/\//i.test(line.split("?")[0]))
         throw refuse("it seems to have several columns; give one URL a line");
-      urls.push(line);
-    } else if (urls.length || looksLikeAddress(line) || /[\0\ufffd]/.test(line)) throw refuse(fault(line));
+      urls.add(line);
+    } else if (urls.size > before || looksLikeAddress(line) || /[\0\ufffd]/.test(line)) throw refuse(fault(line));
     else {
       columns = /[,;](?! )/.exec(line)?.[0];
       say(`${name}, line ${index + 1}: taking ${quote(line)} for a title`);
     }
   }
-  if (!urls.length) throw new UsageError(`${name} has no URL in it`);
-  return urls;
+  if (urls.size === before) throw new UsageError(`${name} has no URL in it`);
 }
 
 /** The URLs on the command line, and those in the lists. */
-export async function gatherUrls(given: string[], lists: string[] = []): Promise<string[]> {
-  const listed: string[][] = [];
-  for (const list of lists)
-    listed.push(parseUrlList(await text(list === "-" ? process.stdin : createReadStream(list)), list));
-  return [given.map(checkUrl), ...listed].flat();
+export async function gatherUrls(given: string[], lists: string[] = []): Promise<UrlList> {
+  const urls = new UrlList();
+  for (const url of given) urls.add(checkUrl(url));
+  for (const list of lists) await readUrlList(list, urls);
+  return urls;
 }

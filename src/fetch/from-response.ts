@@ -11,7 +11,7 @@ import type { Store } from "../io/bodies/store.ts";
 import { WarcError } from "../io/errors.ts";
 import { type CaptureOptions, startTimeout } from "./capture-options.ts";
 import { isMachineFailure } from "./failures.ts";
-import { LiveBody } from "./live-body.ts";
+import { LiveBody, liveSpool } from "./live-body.ts";
 import type { Ending } from "./transport.ts";
 import { fieldsOf, linesOf } from "./upload.ts";
 
@@ -96,6 +96,6 @@ export async function recordFromResponse(response: Response, options: ResponseOp
   const body = live.spool.share();
   live.spool.release();
   if (isMachineFailure(live.error)) throw live.error;
-  const secrets = new ExchangeRedactor(new Redactor(options), withoutFragment(`${url}`), options.spool);
+  const secrets = new ExchangeRedactor(new Redactor(options), withoutFragment(`${url}`), () => liveSpool(options));
   return responseRecord(response, { body, truncated }, secrets, { ...options, date });
 }

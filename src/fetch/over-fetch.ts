@@ -9,7 +9,7 @@ import { builtin } from "../platform/builtins.ts";
 import type { CaptureOptions } from "./capture-options.ts";
 import { ownRouteOf } from "./dispatchers.ts";
 import { responseRecord } from "./from-response.ts";
-import { LiveBody } from "./live-body.ts";
+import { LiveBody, liveSpool } from "./live-body.ts";
 import type { RecordingOptions } from "./recording-fetch.ts";
 import type { Hop } from "./redirects.ts";
 import type { SentRequest } from "./sent-request.ts";
@@ -80,7 +80,7 @@ function toExchange(
     /** The request of a hop, and what its response needs. */
     async function begin(one: Hop<Upload>, hopNumber: number) {
       const id = newRecordId();
-      const secrets = new ExchangeRedactor(redactor, one.url, options.spool);
+      const secrets = new ExchangeRedactor(redactor, one.url, () => liveSpool(options));
       const request = await requestRecord(one, requestLines(one, sent, !options.fetch), secrets, date, id, options);
       const run = formatRunStamp({ ...stamp, hop: hopNumber });
       return { request, secrets, fields: { "WARC-Record-ID": id, "WARC-Concurrent-To": request.id, [RUN_FIELD]: run } };

@@ -3,11 +3,12 @@ import * as assert from "uvu/assert";
 import { redactBody } from "../../src/captures/secrets/body.ts";
 import { isCredential } from "../../src/captures/secrets/names.ts";
 import { Redactor } from "../../src/captures/secrets/redactor.ts";
+import { Spool } from "../../src/io/bodies/spool.ts";
 import { MemoryStore } from "../../src/io/bodies/store.ts";
 import { bytes, collect, gzip, MiB, text } from "../support/archives.ts";
 
 const redactor = new Redactor();
-const hides = (name) => redactor.url(`/?${name}=v`) !== `/?${name}=v`;
+const hides = (name) => redactor.url(`/?a=1&${name}=v`) !== `/?a=1&${name}=v`;
 
 test("parameters are secrets by narrow names, in any spelling", () => {
   const secret =
@@ -41,6 +42,10 @@ test("only the value changes, at any depth and inside other values", () => {
     ['{"to":"https://a.test/\\u20ac?api_key=k&b=1"}', '{"to":"https://a.test/\\u20AC?api_key=REDACTED&b=1"}'],
     ["user=a+b&pass=x&password=", "user=a+b&pass=REDACTED&password="],
     ["variables=%7B%22password%22%3A%22x%22%7D", "variables=%7B%22password%22%3A%22REDACTED%22%7D"],
+    [
+      '{"query":"mutation{in(user:\\"a\\", password: \\"x\\"){token}}"}',
+      '{"query":"mutation{in(user:\\"a\\", password: \\"REDACTED\\"){token}}"}',
+    ],
     ['{"password":"cut', '{"password":"REDACTED"'],
   ]) {
     assert.is(redactor.body(given, ""), expected);
@@ -86,7 +91,7 @@ test("a secret is found anywhere in a large or compressed body", async () => {
     ]) {
       const layers = size === 3 * MiB ? ["gzip"] : [];
       const body = new MemoryStore(layers.length ? gzip(make("hunter2"), 1) : bytes(make("hunter2")));
-      const result = await redactBody(redactor, { body, layers, contentType }, "body", new Set(), undefined);
+      const result = await redactBody(redactor, { body, layers, contentType }, "body", new Set(), () => new Spool());
       assert.ok(
         text(bytes(...(await collect(result.chunks(0, result.size))))) === make("REDACTED"),
         `${contentType} ${size}`,

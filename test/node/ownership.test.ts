@@ -40,6 +40,7 @@ test("another program's open file, locks and parts are left as they are", async 
     "WEB-1.warc.gz.open": bytes(gzip(record("a")), gzip(record("b")).subarray(0, 30)),
     ".terraform.lock": bytes("precious"),
     ".cron.lock": bytes(""),
+    "notes.warc.gz.cdxj.open": bytes("x"),
     ".other.warc.gz.lock": bytes('{"pid":1}'),
     ".terraform.tar.part": bytes("x"),
     ".own.warc.gz.1.part": bytes("x"),
@@ -198,10 +199,11 @@ test("prune names the WACZs and indexes that still show a URL", async () => {
     "cdx a.warc.gz --cdx11 -o a.warc.gz.cdx",
   ])
     await warcStreams(directory, command);
+  linkSync(join(directory, "a.warc.gz"), join(directoryWith(), "backup"));
   const { code, lines } = await warcStreams(directory, `prune . --url ${urlOf("private")} --yes`);
   assert.equal(
     [code, lines.map((line) => line.split(/:| +/).slice(0, 2).join(" "))],
-    [1, ["rewrite a.warc.gz", "skip a.warc.gz.cdx", "skip all.wacz", "skip index.cdxj"]],
+    [1, ["rewrite a.warc.gz", "skip a.warc.gz.cdx", "skip all.wacz", "skip index.cdxj", "skip a.warc.gz"]],
   );
   assert.is((await warcStreams(directory, `prune . --url ${urlOf("absent")} --yes`)).code, 0);
 });

@@ -180,4 +180,38 @@ test("a replayed placeholder is never sent to a server", async () => {
   ]);
 });
 
+test("only a login's answer loses a plain token, which is then known by its value", async () => {
+  await using server = await serve(({ address: { pathname, href } }, response) => {
+    const answers = {
+      "/lookup": { token: "0x0123456789abcdef01", continuation: { token: "page-0123456789abcdef" } },
+      "/oauth/token": {
+        access: secret("access"),
+        refreshJwt: secret("refresh"),
+        key: secret("key"),
+        paging: { token: "kept" },
+      },
+      "/feed": { next: `${href}&after=2` },
+    };
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(answers[pathname] ?? {}));
+  });
+  async function scrapeAll(fetch) {
+    const read = async (path, body?) =>
+      (await fetch(server.origin + path, { method: body ? "POST" : "GET", body })).json();
+    const data = await read("/lookup", `api_key=${secret("api")}&csrf_token=${secret("csrf")}`);
+    const login = await read("/oauth/token", "grant_type=authorization_code");
+    await read(`/s/${login.key}/me;jsessionid=${secret("session")}`);
+    await read((await read(`/feed?access_token=${secret("feed")}`)).next.replace(server.origin, ""));
+    await read("/tx?signature=public");
+    return [data, login.paging];
+  }
+  const directory = directoryWith();
+  const archive = await createArchive(directory, { proxy: false });
+  const live = await scrapeAll(archive.fetch).finally(() => archive.close());
+  assert.equal(
+    [await scrapeAll(replayFetch(await openArchive(directory))), textOf(directory).match(MARK)],
+    [live, null],
+  );
+  assert.match(textOf(directory), "signature=public");
+});
+
 test.run();

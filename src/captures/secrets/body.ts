@@ -1,8 +1,8 @@
 import { removeChunks } from "../../codec/http/chunks.ts";
 import { withoutChunked } from "../../codec/http/codings.ts";
 import { removeCodings } from "../../codec/http/decode.ts";
-import type { SpoolOptions } from "../../io/bodies/spool.ts";
-import { Spool } from "../../io/bodies/spool.ts";
+import { Turns } from "../../io/async/turns.ts";
+import type { Spool } from "../../io/bodies/spool.ts";
 import type { Store } from "../../io/bodies/store.ts";
 import { isUndecodable } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
@@ -24,6 +24,9 @@ export interface StoredBody {
 const PART_SIZE = MiB;
 /** More than any mark of a field's start. */
 const OVERLAP = 256;
+
+/** The work is all the processor's, so doing many at once would only take more memory. */
+const oneAtATime = new Turns();
 
 /** As much of the content as can be decoded. */
 async function* content({ body, layers }: StoredBody): AsyncGenerator<Uint8Array> {
@@ -75,27 +78,32 @@ async function* parts(
 }
 
 /** The decoded body with its secrets replaced, or undefined if it has none. */
-export async function redactBody(
+export function redactBody(
   redactor: Redactor,
   stored: StoredBody,
   place: FieldPlace,
   changes: Changes,
-  spool: SpoolOptions | undefined,
+  newSpool: () => Spool,
 ): Promise<Store | undefined> {
   const isRequest = place === "body";
   async function* redacted() {
     for await (const { text, format } of parts(stored, (format) => isRequest || format === "json"))
       yield { text, result: format ? redactor.body(text, stored.contentType, place, changes, format) : text };
   }
-  async function* bytes() {
-    for await (const { result } of redacted()) yield fromByteString(result);
+  async function hasSecret(): Promise<boolean> {
+    let size = 0;
+    for await (const { text, result } of redacted()) {
+      if (result !== text) return true;
+      size += text.length;
+      // An answer may be made to expand without end.
+      if (!isRequest && size > limits.bodySize) break;
+    }
+    return false;
   }
-  let size = 0;
-  for await (const { text, result } of redacted()) {
-    if (result !== text) return Spool.from(bytes(), spool);
-    size += text.length;
-    // An answer may be made to expand without end.
-    if (!isRequest && size > limits.bodySize) break;
-  }
-  return undefined;
+  return oneAtATime.take("", async () => {
+    if (!(await hasSecret())) return undefined;
+    const spool = newSpool();
+    for await (const { result } of redacted()) await spool.append(fromByteString(result));
+    return spool;
+  });
 }

@@ -1,8 +1,9 @@
-import type { SpoolOptions } from "../../io/bodies/spool.ts";
+import type { Spool } from "../../io/bodies/spool.ts";
 import type { Store } from "../../io/bodies/store.ts";
+import { withoutQuery } from "../urls/sent-url.ts";
 import { redactBody } from "./body.ts";
 import type { FieldPlace } from "./names.ts";
-import { isCredential } from "./names.ts";
+import { isCredential, isLoginField } from "./names.ts";
 import type { Changes, Redactor } from "./redactor.ts";
 
 /** A request or a response, on its way into a record. */
@@ -43,22 +44,29 @@ export class ExchangeRedactor {
   /** The URL to store. */
   readonly url: string;
   readonly #redactor: Redactor;
-  readonly #spool: SpoolOptions | undefined;
+  readonly #newSpool: () => Spool;
   readonly #inUrl: Changes = new Set();
   #carriesSecret: boolean;
   #logsIn = false;
 
-  constructor(redactor: Redactor, url: string, spool?: SpoolOptions) {
+  constructor(redactor: Redactor, url: string, newSpool: () => Spool) {
     this.#redactor = redactor;
-    this.#spool = spool;
+    this.#newSpool = newSpool;
     this.url = redactor.url(url, this.#inUrl);
     this.#carriesSecret = this.url !== url;
   }
 
+  get #hasLoginPath(): boolean {
+    return LOGIN_PATH.test(withoutQuery(this.url).replace(/^[^/]*\/\/[^/]*/, ""));
+  }
+
   async request(message: HttpMessage): Promise<RedactedMessage> {
     const redacted = await this.#message(message, true, "body");
-    this.#logsIn = redacted.hasNewBody;
+    const names = redacted.field["WARC-Redacted"]?.split(", ") ?? [];
+    // What is posted to a login is a secret by any name, such as OAuth's `code`.
+    this.#logsIn = names.some(isLoginField) || (message.body.size > 0 && this.#hasLoginPath);
     this.#carriesSecret ||=
+      this.#logsIn ||
       redacted.hasNewBody ||
       redacted.lines.length < message.lines.length ||
       message.lines.some((line) => isCredential(line.split(":", 1)[0]));
@@ -67,7 +75,7 @@ export class ExchangeRedactor {
 
   response(message: HttpMessage): Promise<RedactedMessage> {
     if (!this.#carriesSecret) return this.#message(message, false, undefined);
-    const logsIn = this.#logsIn || LOGIN_PATH.test(new URL(this.url).pathname);
+    const logsIn = this.#logsIn || this.#hasLoginPath;
     const mayBeJson = /json|^text\/plain|^$/i.test(contentTypeOf(message));
     return this.#message(message, false, logsIn ? "login" : mayBeJson ? "answer" : undefined);
   }
@@ -82,7 +90,7 @@ export class ExchangeRedactor {
             { ...message, contentType: contentTypeOf(message) },
             place,
             changes,
-            this.#spool,
+            this.#newSpool,
           )
         : undefined;
     const field = redactedField(changes);

@@ -14,7 +14,7 @@ function words(name: string): string {
 const PAGING =
   /(page|paging|pagination|next|prev(ious)?|continu(e|ation)|cursor|scroll|resum(e|ption)|sync|idempoten(cy|t))[-_]?(key|token)$/i;
 const CREDENTIAL_HEADER =
-  /^(proxy-)?authorization$|^cookie2?$|api[-_]?key|(access|auth|subscription|functions|app|license)[-_]?key|(key|token|secret)$|(^|[-_])(auth|authentication|secret|password|passwd|credentials?|signature|session(id)?|jwt|token|csrf|xsrf)([-_]|$)/i;
+  /^(proxy-)?authorization$|^cookie2?$|api[-_]?key|(access|auth|subscription|functions|app|license)[-_]?key|(key|token|secret)$|(^|[-_])(auth|authentication|authorization|secret|password|passwd|credentials?|signature|session(id)?|jwt|token|csrf|xsrf)([-_]|$)/i;
 const TOKEN_HEADER = /(token|secret|api[-_]?key|authorization|jwt|session[-_]?(id|key)|csrf|xsrf)$/i;
 const SESSION_COOKIE = /sess|token|jwt|auth(?!or($|[^i]))|[cx]srf|login|remember|secret|(^|_)s?sid(_|$)/;
 
@@ -22,9 +22,9 @@ const PASSWORD =
   /(password|passwd|passphrase|passcode|(^|_)pwd?|(user|login|new|old|admin)_?pass)_?(\d|confirm(ation)?|again|repeat|hash|new|old|current)?$/;
 const ABOUT_PASSWORD = /^(has|is|show|forgot|remember)_/;
 const KEY =
-  /(api|app|access|auth|secret|private|subscription|license|consumer)_?key$|(client|app|api|consumer|shared|token)_?secret$|^secret$|^(client_assertion|code_verifier)$/;
+  /(api|app|access|auth|secret|private|subscription|license|consumer)_?key$|(client|app|api|consumer|shared|token)_?secret$|^secret$|^((client_)?assertion|code_verifier|device_code)$/;
 const TOKEN =
-  /(access|refresh|(^|_)id|auth(entication|orization)?|bearer|api|private|session|security|jwt|[cx]srf|csrfmiddleware|authenticity|request_?verification)_?token$|^_?([cx]srf|jwt)$|^_token$/;
+  /(access|refresh|(^|_)id|auth(entication|orization)?|bearer|api|private|session|security|jwt|[cx]srf|csrfmiddleware|authenticity|request_?verification)_?token$|^_?([cx]srf|jwt)$|^(access|refresh)_?jwt$|^_token$/;
 const SIGNATURE = /^(x_(amz|goog|oss)|oauth|api)_sig(nature)?$/;
 
 /** Whether a request header of that name usually holds a secret. */
@@ -49,10 +49,20 @@ export function isSecretField(given: string, place: FieldPlace): boolean {
   if (TOKEN.test(name)) return true;
   if (place === "answer") return false;
   if (KEY.test(name)) return true;
-  if (place === "login") return /^(token|session_?(id|key))$/.test(name);
+  if (place === "login") return /^(token|key|access|refresh|session_?(id|key))$/.test(name);
   if (SIGNATURE.test(name) || (PASSWORD.test(name) && !ABOUT_PASSWORD.test(name))) return true;
-  return place === "query" ? /^sig(nature)?$/.test(name) : /^pass\d?$/.test(name);
+  return place === "query" ? /^(sig(nature)?|jsessionid)$/.test(name) : /^pass\d?$/.test(name);
+}
+
+/** Whether a request with a secret of that name logs in. An API key or a CSRF token comes with any request. */
+export function isLoginField(name: string): boolean {
+  return /pass|pw|client_?secret|refresh|assertion|verifier|device_code/.test(words(name));
+}
+
+/** Whether the members of an object of that name are about paging. */
+export function isAboutPaging(name: string): boolean {
+  return /(^|_)(pag(e|ing|ination)|next|continuation|cursor)(_|$)/.test(words(name));
 }
 
 /** Text without this has no field that `isSecretField` takes in an answer, and need not be parsed. */
-export const MAY_HOLD_TOKEN = /token|jwt|srf|key|secret|session|assertion|verifier/i;
+export const MAY_HOLD_TOKEN = /token|jwt|srf|key|secret|session|access|refresh/i;

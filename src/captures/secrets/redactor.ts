@@ -5,7 +5,15 @@ import { bodyFields, formatOf, jsonString, matchesName, nameOfField, queryFields
 import type { RequestBody } from "../request-identity.ts";
 import { withoutUserInfo } from "../urls/sent-url.ts";
 import type { FieldPlace } from "./names.ts";
-import { isCredential, isSecretField, isSessionCookie, isTokenHeader, MAY_HOLD_TOKEN, REDACTED } from "./names.ts";
+import {
+  isAboutPaging,
+  isCredential,
+  isSecretField,
+  isSessionCookie,
+  isTokenHeader,
+  MAY_HOLD_TOKEN,
+  REDACTED,
+} from "./names.ts";
 
 /** Which values are secrets. */
 export interface SecretOptions {
@@ -70,10 +78,19 @@ export class Redactor {
 
   /** It also takes a relative URL. */
   url(given: string, changes: Changes = new Set(), depth = 0): string {
-    const url = this.#keepsAll || !given.includes("@") ? given : withoutUserInfo(given);
+    let url = this.#keepsAll || !given.includes("@") ? given : withoutUserInfo(given);
+    if (this.#issued.size) {
+      url = url.replace(/(?<=\/)[^/?#]+/g, (segment) =>
+        this.#issued.has(segment) && changes.add("path") ? REDACTED : segment,
+      );
+    }
     if (!url.includes("=")) return url;
     // OAuth puts tokens into the fragment.
-    const fields = [...url.matchAll(/(?<=\?)[^#]*|(?<=#)[^?]*/g)].flatMap((part) => queryFields(part[0], part.index));
+    const fields = [...url.matchAll(/(?<=\?)[^#]*|(?<=#)[^?]*|(?<=;)jsessionid=[^/?#;]*/gi)].flatMap((part) =>
+      queryFields(part[0], part.index),
+    );
+    // With nothing else to sign, it names the page, as that of a blockchain transaction does.
+    if (fields.length === 1 && fields[0].path[0] === "signature" && !matchesName(this.#named, "signature")) return url;
     return this.#replace(url, fields, "form", "query", changes, depth);
   }
 
@@ -126,6 +143,23 @@ export class Redactor {
     return matchesName(this.#named, name) || (isKnown && !this.#keepsAll && !matchesName(this.#kept, name));
   }
 
+  /** A value with the secrets replaced that a URL, JSON or a GraphQL query inside it has. */
+  #inside(name: string, value: string, place: FieldPlace, changes: Changes, depth: number): string {
+    const isUrl = /^(https?:|\/)\S*$/i.test(value);
+    // A link to the next page repeats the secrets of its request's URL, which are among the changes so far.
+    if (isAnswer(place))
+      return isUrl && changes.size
+        ? new Redactor({ keepCredentials: true, redact: [...changes] }).url(value, changes, depth)
+        : value;
+    if (isUrl) return this.url(value, changes, depth);
+    if (name !== "query") return this.body(value, "application/json", "body", changes, undefined, depth);
+    return value.replace(/\b(\w+)("?\s*:\s*)"(?:[^"\\]|\\.){1,4096}"/g, (whole, argument, colon) =>
+      this.#isSecret(argument, isSecretField(argument, "body")) && changes.add(argument)
+        ? `${argument}${colon}"${REDACTED}"`
+        : whole,
+    );
+  }
+
   #setCookie(header: string, changes: Changes): string {
     const [, start, name = "", value, attributes] = /^(([^=;]*)=\s*)?([^;]*)(.*)$/s.exec(header) as string[];
     const isSession = isSessionCookie(name.trim());
@@ -169,22 +203,23 @@ export class Redactor {
     };
     const replacement = (field: FormField): string | undefined => {
       if (NO_SECRET.test(field.value)) return undefined;
-      // What stands in a list is data, also in the answer to a login.
+      // What stands in a list, or is about paging, is data also in the answer to a login.
       const where =
-        place === "login" && field.path.slice(1).some((step) => typeof step === "number") ? "answer" : place;
+        place === "login" && field.path.some((step, at) => (typeof step === "number" ? at > 0 : isAboutPaging(step)))
+          ? "answer"
+          : place;
       const name = nameOfField(field);
       const value = read(field.value);
-      const isKnownValue = isAnswer(place) ? /^token$/i.test(name) && JWT.test(value) : this.#issued.has(value);
+      const isJwt = (isAnswer(place) ? /^token$/i : /^refresh$/i).test(name) && JWT.test(value);
+      const isKnownValue = isJwt || (!isAnswer(place) && this.#issued.has(value));
       const steps = isAnswer(place) ? [name] : field.path;
       if (steps.some((step) => isSecretName(step, where)) || (isKnownValue && this.#isSecret(name, true))) {
         changes.add(name);
         if (isAnswer(place)) this.#noteIssued(value);
         return write(REDACTED);
       }
-      if (isAnswer(place) || depth === NESTING || !/[="]/.test(value)) return undefined;
-      const inner = /^(https?:|\/)\S*$/i.test(value)
-        ? this.url(value, changes, depth + 1)
-        : this.body(value, "application/json", "body", changes, undefined, depth + 1);
+      if (depth === NESTING || !/[="]/.test(value)) return undefined;
+      const inner = this.#inside(name, value, place, changes, depth + 1);
       return inner === value ? undefined : write(inner);
     };
     let result = "";

@@ -18,3 +18,5 @@ export function sentUrl(url: string): string {
   const bare = withoutUserInfo(withoutFragment(url));
   return URL.canParse(bare) ? new URL(bare).href : bare;
 }
+
+export const withoutQuery = (url: string) => url.split("?", 1)[0];

@@ -12,6 +12,7 @@ import { isWorthRetrying, retryAfterOf } from "../../io/sources/retry.ts";
 import { type ArchiveWriter, createArchive } from "../../node/archive/archive-writer.ts";
 import { openArchive } from "../../node/archive/open-archive.ts";
 import { type Attempt, Scheduler } from "../../node/crawl/scheduler.ts";
+import { UrlList } from "../../node/crawl/url-list.ts";
 import { OPEN } from "../../node/files/archive-paths.ts";
 import { defineCommand, required, UsageError, wholeNumber } from "../command.ts";
 import { ARCHIVE_FLAGS, archiveOptions, parseHeaders } from "../fetch-flags.ts";
@@ -99,11 +100,11 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
     const shown = (url: string) => hiding.url(url);
     const rules = await fetchRules(values, shown);
     const given = await gatherUrls(operands, values.input);
-    required(given[0], "a URL, or -i LIST,");
-    const listed: string[] = [];
-    for (const url of given) if (await rules.acceptUrl(url)) listed.push(url);
+    required(given.size || undefined, "a URL, or -i LIST,");
+    const listed = new UrlList();
+    for (const url of given) if (await rules.acceptUrl(url)) listed.add(url);
     if (values["dry-run"]) {
-      say(`${plural(listed.length, "URL")} would be fetched, and ${rules.dropped.before} dropped`);
+      say(`${plural(listed.size, "URL")} would be fetched, and ${rules.dropped.before} dropped`);
       return 0;
     }
     const resumes = values.resume && (existsSync(output) || existsSync(output + OPEN));
@@ -126,14 +127,14 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
 
     const total = { fetched: 0, failed: 0, had: 0 };
-    const progress = startProgress(listed.length, (count) => `${count}`);
+    const progress = startProgress(listed.size, (count) => `${count}`);
     try {
       const earlier = resumes ? await openArchive(output, { recover: true }) : undefined;
-      const urls: string[] = [];
+      const urls = new UrlList();
       for (const url of listed) {
         if (stop.signal.aborted) break;
         if (earlier && (await isArchived(earlier, url))) total.had++;
-        else urls.push(url);
+        else urls.add(url);
       }
       progress.advance?.(total.had);
       await new Scheduler(urls, {
@@ -156,7 +157,7 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       await archive.close();
       for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
     }
-    const left = listed.length - total.fetched - total.failed - total.had;
+    const left = listed.size - total.fetched - total.failed - total.had;
     const others = Object.entries({
       failed: total.failed,
       "already there": total.had,

@@ -27,7 +27,7 @@ resolves: an old original that one needs is kept, and the body of a removed URL 
     if (age !== undefined && values.before) throw new UsageError("--older-than and --before exclude each other");
     const before = age === undefined ? checkTime("--before", values.before) : new Date(Date.now() - age);
     const urls = await gatherUrls(values.url ?? [], values.input);
-    if (!before && !urls.length) throw new UsageError("say what to prune, with --older-than, --before or --url");
+    if (!before && !urls.size) throw new UsageError("say what to prune, with --older-than, --before or --url");
 
     const files = await prune(operands[0], { before, urls, dryRun: !values.yes });
     const total = { captures: 0, bytes: 0 };

@@ -3,7 +3,7 @@ import type { Candidate } from "../../archive/candidate.ts";
 import { canAnswer, toCandidate } from "../../archive/candidate.ts";
 import type { Located } from "../../archive/catalog.ts";
 import type { MatcherOptions, Wanted } from "../../archive/match.ts";
-import { bodyOfWanted, storedBody, withoutQuery } from "../../archive/match.ts";
+import { bodyOfWanted, storedBody } from "../../archive/match.ts";
 import { methodOf } from "../../captures/capture.ts";
 import type { FormField, NamePatterns } from "../../captures/form-fields.ts";
 import { bodyFields, queryFields } from "../../captures/form-fields.ts";
@@ -11,7 +11,7 @@ import type { MatchOptions, RequestBody } from "../../captures/request-identity.
 import { bodyIdentity, matters, pathText, splitUrl } from "../../captures/request-identity.ts";
 import { Redactor, redactedNames } from "../../captures/secrets/redactor.ts";
 import { postQuery } from "../../captures/urls/post-query.ts";
-import { sentUrl } from "../../captures/urls/sent-url.ts";
+import { sentUrl, withoutQuery } from "../../captures/urls/sent-url.ts";
 import { keyOf } from "../../captures/urls/surt.ts";
 import { quote, WarcError } from "../../io/errors.ts";
 import { toByteString } from "../../platform/bytes.ts";

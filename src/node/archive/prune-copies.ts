@@ -1,8 +1,10 @@
+import { statSync } from "node:fs";
 import { parseIndexLine } from "../../archive/cdx/entry.ts";
 import { asCdxj } from "../../archive/file-index.ts";
 import { isResponse } from "../../captures/capture.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
+import { addTo } from "../../platform/maps.ts";
 import { INDEX, indexPathOf, WACZ } from "../files/archive-paths.ts";
 import { linesOfIndex, openArchive } from "./open-archive.ts";
 import type { PrunedFile, Pruning } from "./prune-plan.ts";
@@ -38,4 +40,15 @@ export async function copiesAmong(files: string[], archives: PrunedFile[], pruni
     }
   }
   return copies;
+}
+
+/** The files that are to change, but whose old bytes stay under a name outside the directory. */
+export function hardLinksOf(archives: PrunedFile[]): PrunedFile[] {
+  const changing = archives.filter(({ action }) => action === "delete" || action === "rewrite");
+  const linked = changing.map((file) => ({ file, stats: statSync(file.path) })).filter(({ stats }) => stats.nlink > 1);
+  const names = new Map<number, string[]>();
+  for (const { file, stats } of linked) addTo(names, stats.ino, file.path);
+  return linked
+    .filter(({ stats }) => Number(names.get(stats.ino)?.length) < stats.nlink)
+    .map(({ file }) => ({ ...file, action: "skip", reason: "a hard link elsewhere keeps its old bytes", bytes: 0 }));
 }

@@ -1,5 +1,4 @@
 import type { Archive } from "../../archive/archive.ts";
-import { withoutQuery } from "../../archive/match.ts";
 import { isResponse } from "../../captures/capture.ts";
 import { originalOf, referenceFields } from "../../captures/dedupe/revisit.ts";
 import type { Group } from "../../captures/grouper.ts";
@@ -8,7 +7,7 @@ import { REDACTED } from "../../captures/secrets/names.ts";
 import type { SecretOptions } from "../../captures/secrets/redactor.ts";
 import { Redactor, redactedNames } from "../../captures/secrets/redactor.ts";
 import { withGroups } from "../../captures/stages.ts";
-import { sentUrl } from "../../captures/urls/sent-url.ts";
+import { sentUrl, withoutQuery } from "../../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import type { DateInit } from "../../codec/warc/dates.ts";
 import { toDate } from "../../codec/warc/dates.ts";

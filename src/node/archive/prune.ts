@@ -10,7 +10,7 @@ import { canonicalPath, isLink } from "../files/system-calls.ts";
 import { DEDUPE_HINTS } from "./deduper.ts";
 import type { LocalFile } from "./open-archive.ts";
 import { openLocalFiles } from "./open-archive.ts";
-import { copiesAmong } from "./prune-copies.ts";
+import { copiesAmong, hardLinksOf } from "./prune-copies.ts";
 import type { PrunedFile, PruneOptions } from "./prune-plan.ts";
 import { Pruning } from "./prune-plan.ts";
 import { DEDUPING, PRUNING, recoverDirectory } from "./recovery.ts";
@@ -135,6 +135,7 @@ export async function prune(location: string | URL, given: PruneOptions): Promis
           pruning,
         )
       : [];
+    if (options.urls.length) copies.push(...hardLinksOf(results));
     if (options.dryRun) return [...results, ...copies];
 
     const held = new Map(

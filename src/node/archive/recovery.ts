@@ -112,7 +112,7 @@ export function removeLeftovers(directory: string): void {
 export async function recoverDirectory(directory: string): Promise<Recovery[]> {
   removeLeftovers(directory);
   const names = readdirSync(directory).flatMap(
-    (name) => lockedName(name) ?? /^(.*\.warc(?:\.gz|\.zst)?)(?:\.cdxj)?\.open$/s.exec(name)?.[1] ?? [],
+    (name) => lockedName(name) ?? /^(.*\.warc(?:\.gz|\.zst)?)\.open$/s.exec(name)?.[1] ?? [],
   );
   const recoveries: Recovery[] = [];
   for (const name of new Set(names.filter((name) => name !== PRUNING))) {

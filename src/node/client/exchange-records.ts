@@ -9,6 +9,7 @@ import type { WarcRecord } from "../../codec/record/record.ts";
 import { type CaptureOptions, DEFAULT_MAX_BODY_SIZE } from "../../fetch/capture-options.ts";
 import { isMachineFailure } from "../../fetch/failures.ts";
 import type { Truncation } from "../../fetch/live-body.ts";
+import { liveSpool } from "../../fetch/live-body.ts";
 import type { Store } from "../../io/bodies/store.ts";
 import { WarcError } from "../../io/errors.ts";
 import { concat, fromByteString, toByteString } from "../../platform/bytes.ts";
@@ -71,7 +72,7 @@ export async function exchangeRecords(
   options: CaptureOptions,
 ): Promise<WarcRecord[]> {
   const { date, trailers, isWire } = exchange;
-  const secrets = new ExchangeRedactor(redactor, exchange.url, options.spool);
+  const secrets = new ExchangeRedactor(redactor, exchange.url, () => liveSpool(options));
   const { url } = secrets;
   const changes: Changes = new Set();
   const redactedLines = (text: string) => redactor.headerLines(text.match(/[^\n]*\n|[^\n]+/g) ?? [], false, changes);

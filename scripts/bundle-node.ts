@@ -28,7 +28,7 @@ const stubs: Plugin = {
       namespace: "stub",
       pluginData: shared,
     });
-    bundler.onResolve({ filter: /\.generated\.js$/ }, ({ path }) => ({
+    bundler.onResolve({ filter: /(-wasm|encodings.*)\.generated\.js$/ }, ({ path }) => ({
       path: `../platform/${basename(path)}`,
       external: true,
     }));

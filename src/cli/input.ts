@@ -14,6 +14,9 @@ import { startProgress } from "./terminal.ts";
 export const RANGE_FLAG = {
   range: { value: "START-END", help: "only the records that start in these bytes; END is exclusive" },
 } as const;
+export const SKIM_FLAG = {
+  skim: { help: "inflate only the heads: much quicker, but damage inside a body goes unseen" },
+} as const;
 export const JOB_FLAGS = {
   ...RANGE_FLAG,
   jobs: { short: "j", value: "N", help: "threads; by default, one for each core on large inputs" },
@@ -91,7 +94,7 @@ export async function* outcomesOf<Name extends keyof Jobs>(
   name: Name,
   inputs: Input[],
   argument: Parameters<Jobs[Name]>[1],
-  values: Values<typeof JOB_FLAGS> & { wholeFiles?: boolean },
+  values: Values<typeof JOB_FLAGS> & { wholeFiles?: boolean; skim?: boolean; onePass?: boolean },
 ): AsyncGenerator<Outcome<OutputOf<Name>>> {
   const range = parseRange(values.range, inputs);
   const jobs = wholeNumber("--jobs", values.jobs, 1);
@@ -106,6 +109,8 @@ export async function* outcomesOf<Name extends keyof Jobs>(
       jobs,
       range,
       wholeFiles: values.wholeFiles,
+      skim: values.skim,
+      onePass: values.onePass,
       onRead: progress.advance,
     });
   } finally {

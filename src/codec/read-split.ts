@@ -2,6 +2,7 @@ import { abortable } from "../io/async/iterate.ts";
 import { WarcError } from "../io/errors.ts";
 import { ByteReader } from "../io/sources/byte-reader.ts";
 import type { RandomAccess } from "../io/sources/source.ts";
+import { memberOptions } from "./member-options.ts";
 import { gzipFraming } from "./members/gzip.ts";
 import { compressionAt } from "./members/magic.ts";
 import type { SourcePiece } from "./members/piece.ts";
@@ -63,10 +64,11 @@ export async function* readSplit(
   if (offset === undefined) return;
 
   const input = abortable(source.chunks(offset), options.signal);
+  const reading = memberOptions(options, source, offset);
   /** Where the first member of a later range starts. */
   let next = size;
   async function* ownMembers(): AsyncGenerator<SourcePiece[]> {
-    for await (const batch of readMembers(input, { offset, source, recover: options.recover })) {
+    for await (const batch of readMembers(input, reading)) {
       const beyond = batch.findIndex((piece) => piece.offset >= end);
       yield beyond < 0 ? batch : batch.slice(0, beyond);
       if (beyond < 0) continue;

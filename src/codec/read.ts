@@ -9,6 +9,7 @@ import {
   type Source,
   toRandomAccess,
 } from "../io/sources/source.ts";
+import { memberOptions } from "./member-options.ts";
 import { readMembers } from "./members/read.ts";
 import type { WarcRecord } from "./record/record.ts";
 import { toRecord } from "./record/record.ts";
@@ -30,6 +31,11 @@ export interface ParseOptions {
   signal?: AbortSignal;
   /** Where large blocks are kept when the source cannot seek. */
   spool?: SpoolOptions;
+  /**
+   * For `readWarc` on gzip: inflates only each record's heads, which makes listing several times as quick. A body is
+   * inflated and checked when it is read, so damage inside one that is never read goes unseen.
+   */
+  skim?: boolean;
   /** @internal No record will be kept for long, and the source does not reuse its buffers. */
   borrow?: boolean;
 }
@@ -101,6 +107,6 @@ export function readFrom(access: RandomAccess, offset: number, options: ParseOpt
 function readChunks({ chunks, access }: ReturnType<typeof openSource>, offset: number, options: ParseOptions): Records {
   const input = abortable(chunks, options.signal);
   const letGo = async () => void (await input.return?.());
-  const members = readMembers(input, { recover: options.recover, source: access, offset });
+  const members = readMembers(input, memberOptions(options, access, offset));
   return pipeable(readRecords(members, { ...options, source: access }, toRecord, letGo), letGo);
 }

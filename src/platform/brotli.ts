@@ -1,9 +1,9 @@
 import type { Step } from "./brotli-wasm.generated.js";
 import { builtin } from "./builtins.ts";
 import { concat, KiB, plainView } from "./bytes.ts";
+import type { DecoderInput } from "./kernel/inflate-stream.ts";
 import { lazy } from "./lazy.ts";
-import type { DecoderInput } from "./zlib.ts";
-import { drive, type Outcome } from "./zlib-native.ts";
+import { drive, type Outcome } from "./zlib-stream.ts";
 
 const QUALITY = 5;
 const STEP_SIZE = 128 * KiB;

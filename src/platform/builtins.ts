@@ -7,6 +7,8 @@ interface Builtins {
   inspector: typeof import("node:inspector");
   net: typeof import("node:net");
   os: typeof import("node:os");
+  timers: typeof import("node:timers");
+  worker_threads: typeof import("node:worker_threads");
   zlib: typeof import("node:zlib");
 }
 

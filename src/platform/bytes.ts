@@ -73,3 +73,12 @@ export function readUint(bytes: Uint8Array, at: number, size: number): number {
   for (let index = size - 1; index >= 0; index--) value = value * 256 + bytes[at + index];
   return value;
 }
+
+/** The reverse of `concat`, without a copy. */
+export function split(bytes: Uint8Array, sizes: number[]): Uint8Array[] {
+  let end = 0;
+  return sizes.map((size) => {
+    end += size;
+    return bytes.subarray(end - size, end);
+  });
+}

@@ -1,4 +1,5 @@
 import { makeZip } from "client-zip";
+import { gzipEncoder } from "../../codec/members/gzip-encoder.ts";
 import { compressionAt, WARC_MAGIC } from "../../codec/members/magic.ts";
 import { readWarc } from "../../codec/read.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
@@ -14,7 +15,7 @@ import { openSource, type Source } from "../../io/sources/source.ts";
 import { KiB, startsWith, utf8 } from "../../platform/bytes.ts";
 import { createHash, hashOf } from "../../platform/hash.ts";
 import { SOFTWARE } from "../../platform/version.ts";
-import { loadZlib } from "../../platform/zlib.ts";
+
 import { indexLines } from "../cdx/indexer.ts";
 import { uncompressed } from "../cdx/read.ts";
 import { sortBatches } from "../cdx/sort.ts";
@@ -90,7 +91,7 @@ async function* indexFiles(sorted: AsyncIterable<string[]>, count: () => number)
   async function* blocks() {
     let offset = 0;
     for await (const lines of inBatches(all(), BLOCK_LINES)) {
-      const block = await (await loadZlib()).deflate(utf8(joinLines(lines)), "gzip", 6);
+      const block = await (await gzipEncoder())({ bytes: utf8(joinLines(lines)), first: true, last: true });
       list.push(
         `${lines[0].split(" ", 2).join(" ")} ${JSON.stringify({ offset, length: block.length, digest: sha256(block) })}`,
       );

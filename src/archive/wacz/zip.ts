@@ -3,7 +3,8 @@ import { messageOf, quote, WarcError } from "../../io/errors.ts";
 import { ByteReader } from "../../io/sources/byte-reader.ts";
 import { type RandomAccess, readRange, sliceSource } from "../../io/sources/source.ts";
 import { KiB, MiB, readUint, startsWith } from "../../platform/bytes.ts";
-import { loadZlib } from "../../platform/zlib.ts";
+import { inflateStream } from "../../platform/kernel/inflate-stream.ts";
+import { loadInflater } from "../../platform/kernel/load-inflater.ts";
 
 // ZIP libraries give an entry's content, but not where it lies, and that is what reading by offset needs.
 
@@ -47,15 +48,15 @@ async function readDirectory(source: RandomAccess): Promise<Uint8Array> {
 }
 
 async function* inflate(stored: RandomAccess, path: string, size: number, crc: number): AsyncGenerator<Uint8Array> {
-  const zlib = await loadZlib();
+  const inflater = await loadInflater();
   const reader = new ByteReader(stored.chunks(0));
   let total = 0;
   let actual = 0;
   try {
-    for await (const chunk of zlib.inflateStream(reader, "raw")) {
+    for await (const chunk of inflateStream(inflater, reader)) {
       total += chunk.length;
       if (total > size) break;
-      actual = zlib.crc32(chunk, actual);
+      actual = inflater.crc32(chunk, actual);
       yield chunk;
     }
   } catch (error) {

@@ -2,7 +2,7 @@ import { CDX11_LEGEND } from "../../archive/cdx/entry.ts";
 import { sortBatches } from "../../archive/cdx/sort.ts";
 import { joinLines } from "../../io/sources/lines.ts";
 import { defineCommand, UsageError } from "../command.ts";
-import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
+import { JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
 import { OUTPUT_FLAGS, writeOutput } from "../output.ts";
 
 async function* sorted(texts: AsyncIterable<string>): AsyncGenerator<string> {
@@ -21,6 +21,7 @@ export const command = defineCommand({
     cdx11: { help: "print classic CDX with 11 columns" },
     "dir-root": { value: "DIR", help: "name files by their path from DIR, not by their last part" },
     ...OUTPUT_FLAGS,
+    ...SKIM_FLAG,
     ...JOB_FLAGS,
   },
   examples: [

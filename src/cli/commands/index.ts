@@ -1,5 +1,5 @@
 import { defineCommand } from "../command.ts";
-import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
+import { JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
 import { OUTPUT_FLAGS, writeOutput } from "../output.ts";
 
 const USUAL_FIELDS = "offset,warc-type,warc-target-uri";
@@ -16,6 +16,7 @@ a WARC field, http:status, or http: and the name of an HTTP header.`,
       help: `the fields, with commas between; default: ${USUAL_FIELDS}`,
     },
     ...OUTPUT_FLAGS,
+    ...SKIM_FLAG,
     ...JOB_FLAGS,
   },
   examples: ["crawl.warc.gz", "crawl.warc.gz -f offset,length,http:status,http:content-type -o records.jsonl"],

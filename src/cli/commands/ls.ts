@@ -1,5 +1,5 @@
 import { defineCommand } from "../command.ts";
-import { outcomesOf, RANGE_FLAG, resolveInputs } from "../input.ts";
+import { outcomesOf, RANGE_FLAG, resolveInputs, SKIM_FLAG } from "../input.ts";
 import { tableRow } from "../list-jobs.ts";
 import { print } from "../output.ts";
 import { complain, printable } from "../terminal.ts";
@@ -7,13 +7,13 @@ import { complain, printable } from "../terminal.ts";
 export const command = defineCommand({
   usage: ["INPUT..."],
   about: "Lists records, as a table or as lines of JSON.",
-  flags: { json: { help: "print a line of JSON for each record" }, ...RANGE_FLAG },
+  flags: { json: { help: "print a line of JSON for each record" }, ...SKIM_FLAG, ...RANGE_FLAG },
   examples: ["crawl.warc.gz", "--json archives/ | jq -r .url"],
-  async run(operands, { json, range }) {
+  async run(operands, { json, range, skim }) {
     const inputs = await resolveInputs(operands);
     let failed = false;
     let current: unknown;
-    for await (const outcome of outcomesOf("ls", inputs, { json }, { range, jobs: "1" })) {
+    for await (const outcome of outcomesOf("ls", inputs, { json }, { range, skim, onePass: true })) {
       if (outcome.failed) {
         complain(outcome.error, outcome.input.name);
         failed = true;

@@ -1,6 +1,6 @@
 import { plural } from "../../io/errors.ts";
 import { defineCommand, wholeNumber } from "../command.ts";
-import { JOB_FLAGS, outcomesOf, resolveInputs, valuesOf } from "../input.ts";
+import { JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
 import { print } from "../output.ts";
 import { count, emptyStats, type Stats, type Tally } from "../stats-job.ts";
 import { formatBytes, jsonLine, printable } from "../terminal.ts";
@@ -33,6 +33,7 @@ export const command = defineCommand({
   flags: {
     json: { help: "print all the figures as JSON" },
     top: { value: "N", help: "rows in each table; default: 10" },
+    ...SKIM_FLAG,
     ...JOB_FLAGS,
   },
   examples: ["crawl.warc.gz", "--top 50 archives/"],

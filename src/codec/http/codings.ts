@@ -1,5 +1,6 @@
 import { startsWith } from "../../platform/bytes.ts";
-import { GZIP_MAGIC, ZSTD_MAGIC } from "../members/magic.ts";
+import { GZIP_MAGIC } from "../members/gzip-format.ts";
+import { ZSTD_MAGIC } from "../members/magic.ts";
 import type { Fields } from "../warc/fields.ts";
 
 /** The codings that a `Content-Encoding` or `Transfer-Encoding` value lists, in the order they were applied. */

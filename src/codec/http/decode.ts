@@ -2,12 +2,13 @@ import { messageOf, quote, WarcError } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
 import { ByteReader } from "../../io/sources/byte-reader.ts";
 import { decodeBrotli, decodeBrotliAtOnce } from "../../platform/brotli.ts";
-import { MiB, readUint, startsWith } from "../../platform/bytes.ts";
+import { MiB, startsWith } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
-import { loadZlib } from "../../platform/zlib.ts";
-import { gzipFraming, WHOLE_MEMBER_LIMIT } from "../members/gzip.ts";
+import { gzipFraming } from "../members/gzip.ts";
+import { WHOLE_MEMBER_LIMIT } from "../members/gzip-format.ts";
 import { zstdFraming } from "../members/zstd.ts";
 import { isKnownCoding } from "./codings.ts";
+import { decodeDeflate } from "./zlib-wrapper.ts";
 
 type Chunks = AsyncIterable<Uint8Array>;
 
@@ -26,15 +27,10 @@ const INNER_LAYER = { ratio: 4, allowance: MiB };
 /** A zstd decoder takes in a whole window before it gives anything, and HTTP allows 8 MiB (RFC 9659). */
 const ZSTD_WINDOW = 8 * MiB;
 
-function hasZlibHeader(bytes: Uint8Array): boolean {
-  return (bytes[0] & 0x8f) === 8 && ((bytes[0] << 8) | bytes[1]) % 31 === 0;
-}
-
 async function* decodeStream(coding: string, reader: ByteReader): AsyncGenerator<Uint8Array, boolean> {
   if (coding === "br") return yield* decodeBrotli(reader);
   await reader.fill(2);
-  if (coding === "deflate")
-    return yield* (await loadZlib()).inflateStream(reader, hasZlibHeader(reader.view()) ? "zlib" : "raw");
+  if (coding === "deflate") return yield* decodeDeflate(reader);
   const framing = await (coding === "gzip" ? loadGzip() : loadZstd());
   await framing.skipFiller?.(reader);
   yield* framing.stream(reader);
@@ -103,12 +99,10 @@ export async function* removeCodings(
 
 /** Decodes a body in one call, into new memory, when it is small and sound. Otherwise undefined. */
 export async function removeCodingAtOnce(coding: string, bytes: Uint8Array): Promise<Uint8Array | undefined> {
-  if (coding === "gzip") {
-    const total = bytes.length < 18 ? 0 : readUint(bytes, bytes.length - 4, 4);
-    if (!total || total > WHOLE_MEMBER_LIMIT) return undefined;
-    return (await (await loadZlib()).inflateRun({ bytes, ends: [bytes.length], sizes: [total], total }, true))?.[0];
-  }
   if (coding === "br") return decodeBrotliAtOnce(bytes, WHOLE_MEMBER_LIMIT);
-  const frame = coding === "zstd" ? (await loadZstd()).whole(bytes) : undefined;
-  return frame?.used === bytes.length ? frame.bytes : undefined;
+  const member =
+    coding === "gzip" || coding === "zstd"
+      ? (await (coding === "gzip" ? loadGzip() : loadZstd())).whole(bytes)
+      : undefined;
+  return member?.used === bytes.length ? member.bytes : undefined;
 }

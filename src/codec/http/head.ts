@@ -56,7 +56,7 @@ export function parseStartLine(headers: Fields, isRequest = false): HttpHead | u
 }
 
 /** Finds the HTTP head in a record's block, if the record is of a kind that has one. */
-export function parseMessage(warc: FieldSource, block: Store): Message {
+export function parseMessage(warc: FieldSource, block: Pick<Store, "size" | "start">): Message {
   const type = warc.get("warc-type")?.toLowerCase();
   if (type !== "response" && type !== "request" && type !== "revisit") return NOT_HTTP;
   const bytes = block.start;
@@ -90,7 +90,12 @@ export function isInterim(status = 0): boolean {
 }
 
 /** Common Crawl's files of August 2018 have one. A body may also start that way, so two things must show it. */
-function hasSpareCrlf(warc: FieldSource, block: Store, { headers }: HttpHead, payload: number): boolean {
+function hasSpareCrlf(
+  warc: FieldSource,
+  block: Pick<Store, "size" | "start">,
+  { headers }: HttpHead,
+  payload: number,
+): boolean {
   const body = block.start.subarray(payload + CRLF.length);
   if (!isInMemory(block) || !startsWith(block.start, CRLF, payload)) return false;
   return (

@@ -1,6 +1,13 @@
 import type { ByteReader } from "../../io/sources/byte-reader.ts";
-import type { Decoded } from "../../platform/zlib.ts";
-import type { Probe } from "../../platform/zlib-portable.ts";
+import type { Decoded } from "../../platform/kernel/inflater.ts";
+
+/** How far some bytes hold up as a member. */
+export interface Probe {
+  state: "whole" | "cut" | "bad";
+  used: number;
+  /** The first of its content. */
+  start: Uint8Array;
+}
 
 /** What differs between gzip members and zstd frames. */
 export interface Framing {
@@ -16,6 +23,4 @@ export interface Framing {
   skipFiller?(reader: ByteReader): Promise<void>;
   /** Tests whether `bytes` start with a member. */
   probe(bytes: Uint8Array): Promise<Probe>;
-  /** Where the block starts that holds `start` to `end` of `bytes` unchanged, or -1. Absent if it cannot be told. */
-  verbatimBlock?(bytes: Uint8Array, start: number, end: number): number;
 }

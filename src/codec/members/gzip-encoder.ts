@@ -1,92 +1,71 @@
-import { concat, find, KiB, NO_BYTES } from "../../platform/bytes.ts";
-import { loadZlib, type Zlib } from "../../platform/zlib.ts";
-import { GZIP_HEADER, gzipTrailer, STORED_BLOCK_LIMIT } from "./gzip.ts";
+import { concat, KiB, split } from "../../platform/bytes.ts";
+import { loadDeflater } from "../../platform/kernel/load-deflater.ts";
+import { loadInflater } from "../../platform/kernel/load-inflater.ts";
+import { Workload } from "../../platform/threads/workload.ts";
+import type { DeflatePlan } from "./deflate-pieces.ts";
+import { deflatePieces, GZIP_HEADER, gzipTrailer } from "./deflate-pieces.ts";
 import type { Piece } from "./piece.ts";
 
-type Encoder = (piece: Piece) => Promise<Uint8Array>;
+/** Once threads help, pieces go to them in batches of this size, since a message costs as much as a small record. */
+const BATCH = { bytes: 128 * KiB, pieces: 128 };
 
-const USUAL_LEVEL = 6;
-const SAMPLE = 256;
-const SAMPLE_EVERY = 2 * KiB;
-/** How far into a piece the heads of a record are looked past. */
-const LEAD_LIMIT = 2 * KiB;
-const DEFLATE_WINDOW = 32 * KiB;
-
-const seen = new Uint8Array(256);
-
-/** 256 random bytes have about 162 different values. Text has far fewer, and counters have more. */
-function looksRandom(bytes: Uint8Array, at: number): boolean {
-  let values = 0;
-  seen.fill(0);
-  for (let index = at; index < at + SAMPLE; index++) {
-    values += 1 - seen[bytes[index]];
-    seen[bytes[index]] = 1;
-  }
-  return values > 140 && values < 185;
+interface Batch {
+  pieces: Piece[];
+  size: number;
+  compressed: Promise<Uint8Array[]>;
+  send(): void;
 }
 
-/** Where bytes that deflate cannot shrink start, if they go on to the end. Trying them anyway is its slowest work. */
-function incompressibleFrom(bytes: Uint8Array): number | undefined {
-  const limit = Math.min(LEAD_LIMIT, bytes.length - 4 * SAMPLE);
-  let start = 0;
-  while (start < limit && !looksRandom(bytes, start)) start += SAMPLE;
-  if (start >= limit) return undefined;
-  for (let at = bytes.length - 2 * SAMPLE; at > start; at -= SAMPLE_EVERY)
-    if (!looksRandom(bytes, at)) return undefined;
-  const recurs =
-    find(bytes.subarray(start + 1, start + DEFLATE_WINDOW), bytes.subarray(start + 64, start + 80), 64) >= 0;
-  return recurs ? undefined : start;
-}
-
-function storedBlocks(bytes: Uint8Array, last: boolean): Uint8Array[] {
-  const parts: Uint8Array[] = [];
-  for (let at = 0; at < bytes.length; at += STORED_BLOCK_LIMIT) {
-    const block = bytes.subarray(at, at + STORED_BLOCK_LIMIT);
-    const { length } = block;
-    parts.push(
-      Uint8Array.of(Number(last && at + length === bytes.length), length, length >> 8, ~length, ~length >> 8),
-      block,
-    );
-  }
-  return parts;
-}
-
-/** Browsers compress on the calling thread, so nothing is lost by taking one piece after another. */
-function inTurn(open: NonNullable<Zlib["openGzip"]>): Encoder {
-  let push: ReturnType<typeof open>;
-  let turn: Promise<Uint8Array> = Promise.resolve(NO_BYTES);
-  return ({ bytes, first, last }) => {
-    turn = turn.then(() => {
-      if (first) push = open();
-      return push(bytes, last);
-    });
-    return turn;
-  };
-}
-
-/** The pieces of a large member are deflated apart, so that they too can use every core. */
-export async function gzipEncoder(chosenLevel?: number): Promise<Encoder> {
-  const zlib = await loadZlib();
-  const level = chosenLevel ?? USUAL_LEVEL;
-  const streaming = zlib.openGzip && level === USUAL_LEVEL ? inTurn(zlib.openGzip) : undefined;
+/** Compresses pieces, which must be given in order. Those of a large member are deflated apart, so that they too can use every core. */
+export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Promise<Uint8Array>> {
+  const [deflate, inflater] = [await loadDeflater(), await loadInflater()];
+  const workload = new Workload(inflater.isKernel);
+  let open: Batch | undefined;
   let crc = 0;
   let size = 0;
+
+  async function compress(pieces: Piece[]): Promise<Uint8Array[]> {
+    const input = pieces.map(({ bytes }) => bytes);
+    const plan: DeflatePlan = { level, pieces: pieces.map(({ first, last }) => [first, last]) };
+    const { sizes, buffers } = await workload.perform({
+      name: "deflate",
+      input,
+      plan,
+      here: () => deflatePieces(deflate, inflater, input, plan),
+    });
+    return split(buffers[0], sizes);
+  }
+
+  function openBatch(): Batch {
+    const pieces: Piece[] = [];
+    let resolve: (result: Promise<Uint8Array[]>) => void;
+    const compressed = new Promise<Uint8Array[]>((given) => (resolve = given));
+    function send() {
+      if (open?.pieces !== pieces) return;
+      open = undefined;
+      resolve(compress(pieces));
+    }
+    // It goes as it is when no more pieces are at hand.
+    workload.breathe()?.then(send);
+    return { pieces, size: 0, compressed, send };
+  }
+
+  async function inBatch(piece: Piece): Promise<Uint8Array> {
+    open ??= openBatch();
+    const batch = open;
+    const index = batch.pieces.push(piece) - 1;
+    batch.size += piece.bytes.length;
+    if (batch.size >= BATCH.bytes || index + 1 >= BATCH.pieces) batch.send();
+    return (await batch.compressed)[index];
+  }
+
   return async (piece) => {
     const { bytes, first, last } = piece;
-    const mayStore = chosenLevel === undefined && (!streaming || (first && last));
-    const stored = mayStore ? incompressibleFrom(bytes) : undefined;
-    if (stored === undefined && streaming) return streaming(piece);
-    if (stored === undefined && first && last) return zlib.deflate(bytes, "gzip", level);
-
-    crc = zlib.crc32(bytes, first ? 0 : crc);
+    const blocks = workload.width > 1 ? inBatch(piece) : compress([piece]).then(([only]) => only);
+    if (first && last) return blocks;
+    crc = inflater.crc32(bytes, first ? 0 : crc);
     size = (first ? 0 : size) + bytes.length;
-    const before = first ? [GZIP_HEADER] : [];
-    const after = [
-      ...storedBlocks(bytes.subarray(stored ?? bytes.length), last),
-      ...(last ? [gzipTrailer(crc, size)] : []),
-    ];
-    const blocks =
-      stored === 0 ? NO_BYTES : await zlib.deflate(bytes.subarray(0, stored), last && !stored ? "last" : "part", level);
-    return concat([...before, blocks, ...after]);
+    const after = last ? [gzipTrailer(crc, size)] : [];
+    return concat([...(first ? [GZIP_HEADER] : []), await blocks, ...after]);
   };
 }

@@ -1,9 +1,9 @@
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { readRange } from "../../io/sources/source.ts";
 import { CR, KiB, LF, startsWith, toByteString, utf8 } from "../../platform/bytes.ts";
+import { GZIP_MAGIC } from "./gzip-format.ts";
 import type { Compression } from "./piece.ts";
 
-export const GZIP_MAGIC = Uint8Array.of(0x1f, 0x8b, 0x08);
 export const ZSTD_MAGIC = Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd);
 export const ZSTD_DICTIONARY_FRAME = Uint8Array.of(0x5d, 0x2a, 0x4d, 0x18);
 export const WARC_MAGIC = utf8("WARC/");

@@ -3,22 +3,33 @@ import { CHUNK_SIZE } from "../../io/limits.ts";
 import type { ByteReader } from "../../io/sources/byte-reader.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { concat, find, NO_BYTES, startsWith } from "../../platform/bytes.ts";
-import { loadZlib } from "../../platform/zlib.ts";
+import type { Inflater } from "../../platform/kernel/inflater.ts";
+import { loadInflater } from "../../platform/kernel/load-inflater.ts";
 import type { Framing } from "./framing.ts";
-import { gzipFraming, SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip.ts";
+import { gzipFraming } from "./gzip.ts";
+import { GZIP_MAGIC, SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip-format.ts";
 import { GzipRuns } from "./gzip-runs.ts";
-import {
-  compressedMagic,
-  GZIP_MAGIC,
-  isBlank,
-  nestedArchiveStart,
-  WARC_MAGIC,
-  ZSTD_DICTIONARY_FRAME,
-} from "./magic.ts";
+import { compressedMagic, isBlank, nestedArchiveStart, WARC_MAGIC, ZSTD_DICTIONARY_FRAME } from "./magic.ts";
 import { lostPiece, type SourcePiece, wholeMember } from "./piece.ts";
 
 /** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
 const REREADS = 16;
+
+export interface MemberOptions {
+  recover?: boolean;
+  /** The source offset of the first byte. */
+  offset?: number;
+  /** The whole source, where there is one. */
+  source?: RandomAccess;
+  /** Only the first member or so is wanted: inflate nothing ahead. */
+  single?: boolean;
+  /** Stands in for the usual way through sound gzip members. */
+  fastPath?: (
+    reader: ByteReader,
+    inflater: Inflater,
+    options: MemberOptions,
+  ) => Promise<{ next(): Promise<SourcePiece[]> }>;
+}
 
 /** The framing that `magic` announces at the reader's position. */
 export async function openFraming(magic: Uint8Array, reader: ByteReader, source?: RandomAccess): Promise<Framing> {
@@ -42,10 +53,12 @@ export class MemberReader {
     this.#framing = framing;
   }
 
-  async *read({ recover, single }: { recover?: boolean; single?: boolean }): AsyncGenerator<SourcePiece[]> {
+  async *read(options: MemberOptions): AsyncGenerator<SourcePiece[]> {
+    const { recover, single, fastPath } = options;
     const reader = this.#reader;
     const framing = this.#framing;
-    const runs = framing.compression === "gzip" && !single ? new GzipRuns(reader, await loadZlib()) : undefined;
+    const inflater = framing.compression === "gzip" && !single ? await loadInflater() : undefined;
+    const runs = inflater && ((await fastPath?.(reader, inflater, options)) ?? new GzipRuns(reader, inflater));
     let lastMember = reader.position;
     for (let first = true; reader.size || (await reader.fill(1)); first = false) {
       let offset = reader.position;
@@ -65,7 +78,8 @@ export class MemberReader {
         offset = reader.position;
         if (!reader.size) continue;
         lastMember = offset;
-        const pieces = (await runs?.next()) ?? this.#wholeMembers(!runs && !single);
+        // Stray bytes are reported by the parser, which a skimmed member passes by.
+        const pieces = (!this.#stray && (await runs?.next())) || this.#wholeMembers(!runs && !single);
         if (pieces.length) yield this.#withStray(pieces);
         else yield* this.#streamMember(single ? CHUNK_SIZE : WHOLE_MEMBER_LIMIT);
       } catch (error) {

@@ -1,4 +1,6 @@
 import type { WarcError } from "../../io/errors.ts";
+import type { Fields } from "../warc/fields.ts";
+import type { Stored } from "../warc/stored.ts";
 
 /** How the records of a file are compressed. */
 export type Compression = "gzip" | "zstd" | "none";
@@ -27,6 +29,19 @@ export interface SourcePiece extends Piece {
   readonly recover?: boolean;
   /** Under `recover`: everything from `offset` to `end` is lost, with any piece of an unfinished member. */
   readonly damage?: WarcError;
+  /** @internal Under `skim`, it stands for a member that has not been inflated, and has no `bytes`. */
+  readonly skimmed?: Skimmed;
+}
+
+/** @internal A member that holds one whole record. */
+export interface Skimmed {
+  /** Of its content. */
+  size: number;
+  headers: Fields;
+  /** If it `isBorrowed`, the record may share memory with its neighbours. */
+  toStored(isBorrowed: boolean): Stored;
+  /** Its pieces, for a parser that needs the bytes after all. */
+  expand(): AsyncIterable<SourcePiece[]>;
 }
 
 export function wholeMember(bytes: Uint8Array, compression: Compression, offset: number, end: number): SourcePiece {

@@ -1,22 +1,10 @@
 import { WarcError } from "../../io/errors.ts";
 import { ByteReader } from "../../io/sources/byte-reader.ts";
-import type { RandomAccess } from "../../io/sources/source.ts";
 import { MiB } from "../../platform/bytes.ts";
-import { lazy } from "../../platform/lazy.ts";
 import { compressedMagic, resembles } from "./magic.ts";
+import type { MemberOptions } from "./member-reader.ts";
+import { MemberReader, openFraming } from "./member-reader.ts";
 import { lostPiece, plainPieces, type SourcePiece } from "./piece.ts";
-
-const loadCodecs = lazy(() => import("./member-reader.ts"));
-
-export interface MemberOptions {
-  recover?: boolean;
-  /** The source offset of the first byte. */
-  offset?: number;
-  /** The whole source, where there is one. */
-  source?: RandomAccess;
-  /** Only the first member or so is wanted: inflate nothing ahead. */
-  single?: boolean;
-}
 
 /** The core of `bytesToGzipMembers`: batches of pieces. */
 export async function* readMembers(
@@ -31,7 +19,7 @@ export async function* readMembers(
     for (let start = reader.position; reader.size || !reader.ended; start = reader.position) {
       if (reader.size < 4) await reader.fill(4);
       const magic = compressedMagic(reader.view(), resembles);
-      let framing = magic && (await (await loadCodecs()).openFraming(magic, reader, options.source));
+      let framing = magic && (await openFraming(magic, reader, options.source));
       if (!framing && options.recover) {
         framing = await (await import("./search.ts")).searchFraming(reader);
         if (reader.position > start) {
@@ -40,7 +28,7 @@ export async function* readMembers(
         }
       }
       if (!framing) return yield* plainPieces(reader.rest(), reader.position);
-      yield* new (await loadCodecs()).MemberReader(reader, framing).read(options);
+      yield* new MemberReader(reader, framing).read(options);
     }
   } finally {
     await reader.close();

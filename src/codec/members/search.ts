@@ -2,7 +2,9 @@ import { ByteReader } from "../../io/sources/byte-reader.ts";
 import { find, KiB, MiB, startsWith } from "../../platform/bytes.ts";
 import type { Framing } from "./framing.ts";
 import { gzipFraming } from "./gzip.ts";
-import { GZIP_MAGIC, isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
+import { GZIP_MAGIC } from "./gzip-format.ts";
+import { storedBlock } from "./gzip-probes.ts";
+import { isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
 
 /** A member that decodes this far without a fault is not one that another's block headers cut up. */
 const PROOF_SIZE = MiB;
@@ -63,7 +65,7 @@ export async function skipToTrueMember(reader: ByteReader, framing: Framing, car
     if (chain.reach === "long") return;
     const base = Math.max(reader.earliest, searchedFrom - 1);
     const bytes = reader.view(base);
-    const block = framing.verbatimBlock?.(bytes, chain.start - base, chain.end - base);
+    const block = framing.compression === "gzip" ? storedBlock(bytes, chain.start - base, chain.end - base) : undefined;
     const stored = block === undefined ? carrier && cut : block >= 0;
     const opensPayload = startsWith(bytes, Uint8Array.of(13, 10, 13, 10), chain.start - base - 4);
     const closesPayload = isNewline(bytes[chain.end - base]);

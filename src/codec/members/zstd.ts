@@ -4,10 +4,9 @@ import { limits } from "../../io/limits.ts";
 import { ByteReader } from "../../io/sources/byte-reader.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { concat, KiB, MiB, NO_BYTES, readUint, startsWith } from "../../platform/bytes.ts";
-import type { Probe } from "../../platform/zlib-portable.ts";
 import { loadZstdDecoder, type ZstdDecoder } from "../../platform/zstd.ts";
 import type { DecompressStream } from "../../platform/zstd-wasm.generated.js";
-import type { Framing } from "./framing.ts";
+import type { Framing, Probe } from "./framing.ts";
 import { ZSTD_DICTIONARY_FRAME, ZSTD_MAGIC } from "./magic.ts";
 
 const BLOCK_LIMIT = 128 * KiB;

@@ -47,8 +47,8 @@ export class WarcRecord extends RecordHeader {
   /** @internal */
   get message(): Message {
     if (this.#message) return this.#message;
-    const { headers, block, complete } = this.#stored;
-    this.#message = parseMessage(headers, complete ? new MemoryStore(block.start) : block);
+    const { headers, block, complete, message } = this.#stored;
+    this.#message = message ?? parseMessage(headers, complete ? new MemoryStore(block.start) : block);
     return this.#message;
   }
 

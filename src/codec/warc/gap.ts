@@ -1,14 +1,7 @@
 import { MemoryStore } from "../../io/bodies/store.ts";
 import { KiB, LF, MiB, startsWith, toByteString } from "../../platform/bytes.ts";
-import {
-  compressedMagic,
-  GZIP_MAGIC,
-  isBlank,
-  isNewline,
-  startsRecord,
-  WARC_MAGIC,
-  ZSTD_MAGIC,
-} from "../members/magic.ts";
+import { GZIP_MAGIC } from "../members/gzip-format.ts";
+import { compressedMagic, isBlank, isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "../members/magic.ts";
 import { readMembers } from "../members/read.ts";
 import { fillLine, parseArcHeader, startsArcFile } from "./arc.ts";
 import { findVersionLine, startsWarc } from "./header.ts";

@@ -46,7 +46,7 @@ function runsIntoNext(bytes: Uint8Array, { spans, quirks }: Layout, fields: Fiel
 }
 
 /** Parses the WARC header that starts the window. Undefined if more bytes are needed. */
-export function parseWarcHeader(window: PieceWindow): Header | undefined {
+export function parseWarcHeader(window: Pick<PieceWindow, "view" | "offset">): Header | undefined {
   const bytes = window.view(0, limits.headerSize);
   if (bytes[8] === CR && bytes.length > 9 && bytes[9] !== LF) throw convertedAsText(bytes, window.offset);
   const layout = scanHead(bytes, 0, bytes.length);

@@ -4,7 +4,6 @@ import type { WarcError } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { MiB, startsWith } from "../../platform/bytes.ts";
-import { loadZlib } from "../../platform/zlib.ts";
 import { plainPieces } from "../members/piece.ts";
 import { readMembers } from "../members/read.ts";
 import { cutShort, wrongLength } from "./errors.ts";
@@ -19,8 +18,6 @@ interface Origin {
   header: Header;
   offset: number;
   isPlain: boolean;
-  /** Where its gzip member ends, once it is known to be the only one and to be sound. */
-  memberEnd?: number;
 }
 
 /** Takes `count` bytes from the window as they arrive. Each chunk is valid only until the next. */
@@ -50,10 +47,10 @@ async function checkEnd(window: PieceWindow, { header, offset }: Origin, from: n
 async function* reread(source: RandomAccess, origin: Origin, start: number, end: number): AsyncGenerator<Uint8Array> {
   const { header, offset, isPlain } = origin;
   const before = header.size + start;
-  const inflated = origin.memberEnd && (await loadZlib()).inflateSoundMember?.(source.chunks(offset, origin.memberEnd));
-  const known = isPlain ? source.chunks(offset + before) : inflated;
   const window = new PieceWindow(
-    known ? plainPieces(known, offset + before) : readMembers(source.chunks(offset), { offset, source, single: true }),
+    isPlain
+      ? plainPieces(source.chunks(offset + before), offset + before)
+      : readMembers(source.chunks(offset), { offset, source, single: true }),
   );
   try {
     if (!isPlain) for await (const _ of drain(window, before, offset));
@@ -62,6 +59,17 @@ async function* reread(source: RandomAccess, origin: Origin, start: number, end:
   } finally {
     await window.close();
   }
+}
+
+/** A block that is read from its source again each time. `opening` is the first of its record. */
+export function blockInSource(source: RandomAccess, origin: Origin, opening: Uint8Array): Store {
+  const { size, length } = origin.header;
+  return {
+    size: length,
+    start: opening.subarray(size),
+    chunks: (from, to) => reread(source, origin, from, to),
+    release() {},
+  };
 }
 
 async function* chained(first: AsyncIterable<Uint8Array>, then: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -103,21 +111,13 @@ export async function readLargeBlock(
   // Allowing each byte a few rereads keeps recovery linear.
   const canGoBack = recover && !member && window.reread < 4 * position + 64 * MiB;
   const copy = !seekable && (wanted || canGoBack) ? new Spool(spool, limits.headerSize) : undefined;
-  const block: Store | undefined = seekable
-    ? {
-        size: header.length,
-        start: opening.subarray(header.size),
-        chunks: (from, to) => reread(seekable, origin, from, to),
-        release() {},
-      }
-    : copy;
+  const block = seekable ? blockInSource(seekable, origin, opening) : copy;
   if (single && seekable) return { block };
 
   window.consume(header.size);
   try {
     for await (const chunk of drain(window, header.length, offset)) await copy?.append(chunk);
     const gap = await checkEnd(window, origin, position);
-    if (window.compression === "gzip" && member?.to === window.position + gap.size) origin.memberEnd = member.end;
     if (!wanted) block?.release();
     return { block: wanted ? block : undefined, gap };
   } catch (error) {

@@ -4,14 +4,16 @@ import type { Warning } from "../../io/errors.ts";
 import { MEMORY_BLOCK } from "../../io/limits.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { startsWith } from "../../platform/bytes.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { WARC_MAGIC } from "../members/magic.ts";
 import { Fields } from "./fields.ts";
 import { type Header, parseWarcHeader, swallowsRecords } from "./header.ts";
 import { CLEAN_GAP, endsCleanly, type Gap, SEPARATOR, strayWarning } from "./separator.ts";
-import { readIrregular } from "./slow-path.ts";
 
 import { RecordHeader, type Stored } from "./stored.ts";
 import type { Member, PieceWindow } from "./window.ts";
+
+const loadSlowPath = lazy(() => import("./slow-path.ts"));
 
 export interface ParserOptions {
   filter?: (header: RecordHeader) => unknown;
@@ -52,6 +54,11 @@ export class RecordParser {
   /** The fast path: the next record, if it is well formed and all of it is in the window. */
   nextBuffered(): Parsed | undefined {
     const window = this.window;
+    const skimmed = this.stray || this.isArc ? undefined : window.takeSkimmed();
+    if (skimmed) {
+      this.isArc = false;
+      return this.wanted(skimmed.headers) ? skimmed.toStored(this.options.borrow === true) : null;
+    }
     if ((!window.size && !window.take()) || !startsWith(window.bytes, WARC_MAGIC, window.start)) return undefined;
     const header = parseWarcHeader(window);
     if (!header || !(header.length <= MEMORY_BLOCK) || !this.endsRegularly(header)) return undefined;
@@ -71,9 +78,11 @@ export class RecordParser {
   /** Reads the next record, using the slow path for large, split or malformed ones. Undefined at the end of input. */
   async next(): Promise<Parsed | undefined> {
     const { window } = this;
+    let parsed = !window.size && (await window.ready()) ? this.nextBuffered() : undefined;
+    if (parsed !== undefined) return parsed;
     if (!window.size && !(await window.fill(1)) && !window.failure && !this.stray) return undefined;
-    const parsed = this.nextBuffered();
-    return parsed !== undefined ? parsed : readIrregular(this);
+    parsed = this.nextBuffered();
+    return parsed !== undefined ? parsed : (await loadSlowPath()).readIrregular(this);
   }
 
   start(): Start {

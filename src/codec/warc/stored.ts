@@ -1,5 +1,6 @@
 import type { Store } from "../../io/bodies/store.ts";
 import type { Warning } from "../../io/errors.ts";
+import type { Message } from "../http/head.ts";
 import { parseDate } from "./dates.ts";
 import type { Fields } from "./fields.ts";
 
@@ -21,6 +22,8 @@ export interface Stored {
   readonly block: Store;
   readonly offset?: number;
   readonly length?: number;
+  /** Its HTTP head, if that has been found already. */
+  readonly message?: Message;
   /** The header was made from that of an ARC record. */
   readonly isArc?: boolean;
   /** What the reader noticed round the record. */

@@ -1,6 +1,6 @@
 import type { WarcError } from "../../io/errors.ts";
 import { NO_BYTES } from "../../platform/bytes.ts";
-import type { Compression, SourcePiece } from "../members/piece.ts";
+import type { Compression, Skimmed, SourcePiece } from "../members/piece.ts";
 
 /** A member's place in the source (`offset`, `end`) and among the uncompressed bytes (`from`, `to`). */
 export interface Member {
@@ -43,6 +43,8 @@ export class PieceWindow {
   #batch: SourcePiece[] = [];
   #taken = 0;
   #pending?: Promise<void>;
+  /** While a skimmed member is inflated after all: its pieces, and the rest of its batch. */
+  #expanding?: { pieces: AsyncIterator<SourcePiece[]>; rest: SourcePiece[] };
   #own: Uint8Array = NO_BYTES;
   readonly #members: Member[] = [];
   /** In an uncompressed source, add this to `position` to get the offset in the source. */
@@ -116,6 +118,13 @@ export class PieceWindow {
       this.failure = { reason: piece.damage, lost: piece };
       return false;
     }
+    if (piece.skimmed) {
+      this.#expanding = {
+        pieces: piece.skimmed.expand()[Symbol.asyncIterator](),
+        rest: this.#batch.splice(this.#taken),
+      };
+      return false;
+    }
     if (piece.stray && !piece.first) {
       this.trailingStray = piece.stray;
       this.sourceEnd = piece.end;
@@ -140,6 +149,18 @@ export class PieceWindow {
       this.end = piece.bytes.length;
     }
     return true;
+  }
+
+  /** Steps over the next piece if it is a skimmed member and nothing before it is unread. */
+  takeSkimmed(): Skimmed | undefined {
+    const piece = this.#batch[this.#taken];
+    if (!piece?.skimmed || this.size || this.failure) return undefined;
+    this.#taken++;
+    this.#members.length = 0;
+    this.position += piece.skimmed.size;
+    this.compression = piece.compression;
+    this.sourceEnd = piece.end;
+    return piece.skimmed;
   }
 
   /** Waits for the next piece and adds it. False at the end of input or when the input has failed. */
@@ -199,12 +220,14 @@ export class PieceWindow {
     // A source may reuse its buffer for the next chunk.
     if (this.size && this.bytes !== this.#own) this.#join(NO_BYTES);
     try {
-      const next = await (this.#input as AsyncIterator<SourcePiece[]>).next();
-      if (next.done) {
+      const expanding = this.#expanding;
+      const next = await (expanding?.pieces ?? (this.#input as AsyncIterator<SourcePiece[]>)).next();
+      if (next.done && expanding) this.#expanding = undefined;
+      else if (next.done) {
         this.#input = undefined;
         this.finalPosition = this.position + this.size;
       }
-      this.#batch = next.done ? [] : next.value;
+      this.#batch = next.done ? (expanding?.rest ?? []) : next.value;
       this.#taken = 0;
     } catch (reason) {
       this.failure = { reason };

@@ -26,7 +26,7 @@ export class MemoryStore implements Store {
   release(): void {}
 }
 
-export function isInMemory(store: Store): boolean {
+export function isInMemory(store: Pick<Store, "size" | "start">): boolean {
   return store.start.length === store.size;
 }
 

@@ -1,6 +1,7 @@
 import { KiB, MiB, NO_BYTES } from "../../platform/bytes.ts";
 import { WarcError } from "../errors.ts";
 import { CHUNK_SIZE } from "../limits.ts";
+import type { RandomAccess } from "./source.ts";
 import { toBytes } from "./source.ts";
 
 /** Buffers chunks into one run of bytes. Bytes never move once handed out, so zlib can work on them meanwhile. */
@@ -12,7 +13,7 @@ export class ByteReader {
   ended = false;
   /** The source's own error. It counts as the end of input, so that what came before it is used first. */
   failure?: { reason: unknown };
-  readonly #chunks: AsyncIterator<Uint8Array>;
+  #chunks: AsyncIterator<Uint8Array>;
   #buffer: Uint8Array = NO_BYTES;
   #base: number;
   #filled = 0;
@@ -83,6 +84,19 @@ export class ByteReader {
     }
     this.position = target;
     return true;
+  }
+
+  /** Goes on at a later offset of the same source, without reading what lies between. */
+  async jumpTo(offset: number, source: RandomAccess): Promise<void> {
+    await this.#pending;
+    if (offset > this.end) {
+      await this.close();
+      this.#chunks = source.chunks(offset)[Symbol.asyncIterator]();
+      this.#buffer = this.#surplus = NO_BYTES;
+      this.#base = offset;
+      this.#filled = 0;
+    }
+    this.position = offset;
   }
 
   /** Hands over all that is unread, without buffering any more of it. */

@@ -27,6 +27,7 @@ export interface Task {
   name: string;
   path: string;
   range?: ReadOptions["range"];
+  skim?: boolean;
 }
 
 /** What a worker sends back. Until it is `done`, it waits to be asked for more. */

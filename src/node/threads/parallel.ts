@@ -1,9 +1,9 @@
-import { availableParallelism } from "node:os";
 import { type ParseOptions, type ReadOptions, readFrom, readWarc } from "../../codec/read.ts";
 import { checkSplittable } from "../../codec/read-split.ts";
 import { WarcError, type WarcErrorCode } from "../../io/errors.ts";
 import { openSource, type RandomAccess, type Source } from "../../io/sources/source.ts";
 import { MiB } from "../../platform/bytes.ts";
+import { coreCount, takeCores } from "../../platform/threads/cores.ts";
 import { openFile } from "../files/open-file.ts";
 import type { Input, Job, Report, Task } from "./jobs.ts";
 import { WorkerPool } from "./worker-pool.ts";
@@ -16,6 +16,9 @@ export interface Plan<Out, Argument> {
   /** Threads. Default: one for each core. */
   jobs?: number;
   range?: ReadOptions["range"];
+  skim?: boolean;
+  /** Its first output must come at once, as for `head`. */
+  onePass?: boolean;
   /** The job must see each file's records together. */
   wholeFiles?: boolean;
   /** Is told how many more bytes of input have been read. */
@@ -26,8 +29,15 @@ export interface Plan<Out, Argument> {
 export type Outcome<Out> =
   { input: Input; value: Out; failed?: false } | { input: Input; error: unknown; failed: true };
 
-/** With less input than this, starting threads costs more than it saves. One pass already keeps two cores busy. */
-const WORTH_THREADS = { asked: 2 * MiB, unasked: (availableParallelism() > 2 ? 64 : 512) * MiB };
+/** A file, or a range of one, for a thread. */
+interface Part {
+  input: Input;
+  range?: Task["range"];
+  reports?: AsyncIterable<Report>;
+}
+
+/** With less input than this, starting threads costs more than it saves. */
+const WORTH_THREADS = { asked: 2 * MiB, unasked: 32 * MiB };
 const SPLIT_SIZE = { least: MiB, most: 16 * MiB };
 
 /** The source, with its first pass counted. */
@@ -57,8 +67,12 @@ async function* runHere<Out, Argument>(
 ): AsyncGenerator<Outcome<Out>> {
   try {
     const source = counted(await input.open(), plan.onRead);
-    const read = (options?: ParseOptions) =>
-      offset ? readFrom(source as RandomAccess, offset, options) : readWarc(source, { ...options, range: plan.range });
+    const read = (given?: ParseOptions) => {
+      const options = { ...given, skim: plan.skim };
+      return offset
+        ? readFrom(source as RandomAccess, offset, options)
+        : readWarc(source, { ...options, range: plan.range });
+    };
     for await (const value of plan.job(read, plan.argument, input.name)) yield { input, value };
   } catch (error) {
     yield { input, error, failed: true };
@@ -90,9 +104,9 @@ function revive({ message, code, offset }: NonNullable<Report["failure"]>): Erro
 /** Runs a job over files and parts of files on several threads. The outcomes are those of one pass, in its order. */
 export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Argument>): AsyncGenerator<Outcome<Out>> {
   const total = inputs.reduce((sum, { path, size = 0 }) => sum + (path ? size : 0), 0);
-  const threads = plan.jobs ?? availableParallelism();
-  const tasks: { input: Input; range?: Task["range"]; reports?: AsyncIterable<Report> }[] = [];
-  if (threads > 1 && !plan.range && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
+  const threads = plan.jobs ?? coreCount();
+  const tasks: Part[] = [];
+  if (threads > 1 && !plan.range && !plan.onePass && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
     const splitSize = plan.wholeFiles
       ? Infinity
       : Math.min(Math.max(total / threads / 16, SPLIT_SIZE.least), SPLIT_SIZE.most);
@@ -100,11 +114,21 @@ export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Ar
       for (const range of input.path ? await rangesOf(input, splitSize) : [undefined]) tasks.push({ input, range });
     }
   }
-  if (tasks.length < 2) {
-    for (const input of inputs) yield* runHere(input, plan);
-    return;
+  // Helpers get the cores that are neither this job's threads nor beyond the number asked for.
+  const giveBack = takeCores(tasks.length < 2 ? Math.max(coreCount() - threads, 0) : coreCount());
+  try {
+    if (tasks.length > 1) yield* runOnThreads(tasks, threads, plan);
+    else for (const input of inputs) yield* runHere(input, plan);
+  } finally {
+    giveBack();
   }
+}
 
+async function* runOnThreads<Out, Argument>(
+  tasks: Part[],
+  threads: number,
+  plan: Plan<Out, Argument>,
+): AsyncGenerator<Outcome<Out>> {
   const pool = new WorkerPool(plan.worker.entry, Math.min(threads, tasks.length));
   /** The file whose remaining tasks no longer count, and in the file at hand, where the unread records start. */
   let finished: Input | undefined;
@@ -120,6 +144,7 @@ export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Ar
             name,
             path,
             range: later.range,
+            skim: plan.skim,
           });
       }
       const { input, range, reports = [] } = task;

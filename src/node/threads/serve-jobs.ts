@@ -3,7 +3,6 @@ import { type ParseOptions, readWarc } from "../../codec/read.ts";
 import { readSplit } from "../../codec/read-split.ts";
 import { messageOf, type WarcError } from "../../io/errors.ts";
 import { MiB } from "../../platform/bytes.ts";
-import { runZlibInline } from "../../platform/zlib-native.ts";
 import { openFile } from "../files/open-file.ts";
 import type { Job, Report, Task } from "./jobs.ts";
 
@@ -18,17 +17,16 @@ function roughSize(value: unknown): number {
 
 /** Runs in a worker thread, and does the tasks that it is sent, one at a time. */
 export function serveJobs(jobs: Record<string, Job<unknown, never>>): void {
-  runZlibInline();
   const send = (report: Report) => parentPort?.postMessage(report);
   let resume = () => {};
 
-  async function run({ job, argument, name, path, range }: Task): Promise<void> {
+  async function run({ job, argument, name, path, range, skim }: Task): Promise<void> {
     let next: number | undefined;
     async function* read(options?: ParseOptions) {
       const source = await openFile(path);
       // Damage can reach across the edge of a range, so it is left to a single pass.
-      if (range) next = yield* readSplit(source, { ...options, range, recover: false });
-      else yield* readWarc(source, options);
+      if (range) next = yield* readSplit(source, { ...options, skim, range, recover: false });
+      else yield* readWarc(source, { ...options, skim });
     }
     let values: unknown[] = [];
     let size = 0;

@@ -1,0 +1,80 @@
+// Deflate by fflate, for where WebAssembly cannot be compiled. It is laxer about Huffman codes, so the CRC must judge.
+
+import { Deflate, Inflate } from "fflate";
+import { concat, KiB, NO_BYTES, readUint } from "../bytes.ts";
+import type { Deflater } from "./deflater.ts";
+import type { Inflated, Inflater } from "./inflater.ts";
+
+/** fflate inflates all that it is given, which can grow a thousandfold. */
+const INPUT_STEP = 4 * KiB;
+
+/** fflate does not say where a stream has ended, but keeps that in these fields. A test fails if they change. */
+interface InflateFields {
+  /** Whether it has read the last block's header, its table while it is in a block, and the bits used of `p[0]`. */
+  s: { f?: number; l?: unknown; p?: number };
+  /** The input that is not wholly used. */
+  p: Uint8Array;
+}
+
+function resumable(): (input: Uint8Array) => Inflated {
+  let bytes: Uint8Array = NO_BYTES;
+  const stream = new Inflate((output) => {
+    bytes = output;
+  });
+  return (input) => {
+    const given = input.slice(0, INPUT_STEP);
+    bytes = NO_BYTES;
+    try {
+      if (given.length) stream.push(given);
+    } catch (error) {
+      return { state: "bad", end: given.length, bytes, fault: (error as Error).message };
+    }
+    const { s: state, p: unused } = stream as unknown as InflateFields;
+    if (state.f && !state.l) return { state: "ended", end: given.length - unused.length + (state.p ? 1 : 0), bytes };
+    return { state: given.length < input.length ? "full" : "cut", end: given.length, bytes };
+  };
+}
+
+const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
+  let crc = byte;
+  for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+  return crc;
+});
+
+export const fallbackInflater: Inflater = {
+  isKernel: false,
+  resumable,
+  open: (input) => ({
+    inflate(start, limit) {
+      const step = resumable();
+      const parts: Uint8Array[] = [];
+      for (let end = start, size = 0; ; ) {
+        const last = step(input.subarray(end));
+        parts.push(last.bytes);
+        size += last.bytes.length;
+        end += last.end;
+        if (last.state !== "full" || size >= limit) return { ...last, end, bytes: concat(parts) };
+      }
+    },
+    find(word, size, start, end) {
+      const bytes = input.subarray(0, end);
+      let at = bytes.indexOf(word & 255, start);
+      while (at >= 0 && readUint(bytes, at, size) !== word >>> 0) at = bytes.indexOf(word & 255, at + 1);
+      return at + 4 <= bytes.length ? at : -1;
+    },
+  }),
+  // fflate has one too, but does not export it.
+  crc32(bytes, previous = 0) {
+    let crc = ~previous;
+    for (let at = 0; at < bytes.length; at++) crc = (crc >>> 8) ^ CRC_TABLE[(crc ^ bytes[at]) & 255];
+    return ~crc >>> 0;
+  },
+};
+
+export const fallbackDeflater: Deflater = (bytes, level, isLast) => {
+  const parts: Uint8Array[] = [];
+  const stream = new Deflate({ level: level as 0 }, (part) => parts.push(part));
+  stream.push(bytes, isLast);
+  if (!isLast) stream.flush(true);
+  return concat(parts);
+};

@@ -1,0 +1,22 @@
+// The one account of cores, for helper threads and for the threads of `--jobs`, so that together they fit the machine.
+
+import { builtin } from "../builtins.ts";
+
+let taken = 0;
+
+export function coreCount(): number {
+  return builtin("os")?.availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
+}
+
+/** The cores that helpers may use. A worker of Node or Deno has none: whoever started it is using the cores already. */
+export function spareCores(): number {
+  return builtin("worker_threads")?.isMainThread === false ? 0 : Math.max(coreCount() - 1 - taken, 0);
+}
+
+/** Keeps helpers off that many cores, until the function returned is called. */
+export function takeCores(count: number): () => void {
+  taken += count;
+  return () => {
+    taken -= count;
+  };
+}

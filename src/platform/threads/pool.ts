@@ -1,0 +1,119 @@
+// Helper threads for all the readers and writers of a process. The calling thread takes the tasks that they have no room
+// for, so it never idles, and all is done also if no helper ever starts.
+
+import { builtin } from "../builtins.ts";
+import { concat } from "../bytes.ts";
+import { spareCores } from "./cores.ts";
+import { spawn, type Thread } from "./spawn.ts";
+import type { Outcome, Reply, Task } from "./task.ts";
+
+interface Pending {
+  task: Task;
+  resolve(outcome: Outcome): void;
+  reject(reason: unknown): void;
+}
+
+interface Helper {
+  thread: Thread;
+  isReady: boolean;
+  /** In the order they were sent. */
+  sent: Pending[];
+}
+
+/** Tasks that a helper has at a time, so that it has work while the calling thread is busy. */
+const DEPTH = 4;
+/** One thread cannot use the output of more. */
+const MOST_HELPERS = 6;
+
+const helpers: Helper[] = [];
+const waiting: Pending[] = [];
+let hasFailed = false;
+let nextTurn: Promise<void> | undefined;
+
+const helperLimit = () => (hasFailed ? 0 : Math.min(spareCores(), MOST_HELPERS));
+
+/** How many tasks to have in flight. */
+export function width(): number {
+  return helperLimit() ? 2 * DEPTH * Math.max(helpers.length, 1) : 1;
+}
+
+const setImmediate = builtin("timers")?.setImmediate;
+let channel: MessageChannel | undefined;
+
+/** Resolves after the event loop has turned, which is when replies arrive. A browser's timers would take 4 ms. */
+export function turn(): Promise<void> {
+  nextTurn ??= new Promise((resolve) => {
+    function arrive() {
+      nextTurn = undefined;
+      resolve();
+      work();
+    }
+    if (setImmediate) setImmediate(arrive);
+    else {
+      channel ??= new MessageChannel();
+      channel.port1.onmessage = arrive;
+      channel.port2.postMessage(0);
+    }
+  });
+  return nextTurn;
+}
+
+function handOut(): void {
+  for (const { thread, isReady, sent } of helpers.slice(0, helperLimit())) {
+    // A lone task is done sooner here than by a helper that must first wake.
+    while (isReady && sent.length < DEPTH && waiting.length > Number(helpers.every((one) => !one.sent.length))) {
+      const next = waiting.shift() as Pending;
+      const { name, input, plan } = next.task;
+      if (sent.push(next) === 1) thread.setBusy(true);
+      thread.post({ name, plan, bytes: concat(input), sizes: input.map(({ length }) => length) });
+    }
+  }
+}
+
+function work(): void {
+  handOut();
+  const next = waiting.shift();
+  if (!next) return;
+  if (waiting.length) {
+    if (helpers.length < helperLimit() && helpers.every(({ isReady }) => isReady)) addHelper();
+    turn();
+  }
+  try {
+    next.resolve(next.task.here());
+  } catch (reason) {
+    next.reject(reason);
+  }
+}
+
+function addHelper(): void {
+  function remove(isFailure: boolean) {
+    if (!helpers.includes(helper)) return;
+    helpers.splice(helpers.indexOf(helper), 1);
+    hasFailed ||= isFailure;
+    helper.thread.end();
+    waiting.unshift(...helper.sent.splice(0));
+    if (waiting.length) turn();
+  }
+  function onReply(reply: Reply) {
+    if (reply === "ready") helper.isReady = true;
+    else if (reply !== "idle") helper.sent.shift()?.resolve(reply);
+    else if (!helper.sent.length) return remove(false);
+    handOut();
+    if (!helper.sent.length) helper.thread.setBusy(false);
+  }
+  const helper = { isReady: false, sent: [] as Pending[] } as Helper;
+  try {
+    helper.thread = spawn(onReply, () => remove(true));
+    helpers.push(helper);
+  } catch {
+    hasFailed = true;
+  }
+}
+
+export function run<Result extends Outcome>(task: Task<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    waiting.push({ task, resolve: resolve as Pending["resolve"], reject });
+    handOut();
+    if (waiting.length) turn();
+  });
+}

@@ -1,0 +1,23 @@
+/** What a task gives. Each buffer is the whole of its memory, so that it can move to another thread. */
+export interface Outcome {
+  buffers: Uint8Array[];
+}
+
+/** Work that gives the same result on any thread. */
+export interface Task<Result extends Outcome = Outcome> {
+  name: "inflate" | "deflate";
+  /** It must not change until the task is done. */
+  input: Uint8Array[];
+  plan?: unknown;
+  /** Does it on this thread. */
+  here(): Result;
+}
+
+/** A task as a helper gets it, with its input joined. */
+export interface Order extends Pick<Task, "name" | "plan"> {
+  bytes: Uint8Array;
+  sizes: number[];
+}
+
+/** What a helper sends: an outcome for each order in turn, and word that it has started or has long been idle. */
+export type Reply = Outcome | "ready" | "idle";

@@ -82,3 +82,21 @@ export function split(bytes: Uint8Array, sizes: number[]): Uint8Array[] {
     return bytes.subarray(end - size, end);
   });
 }
+
+/** A record that is kept holds on to at most this much of its neighbours. */
+const SLAB = 16 * KiB;
+let slab = NO_BYTES;
+let slabUsed = 0;
+
+/** As `concat`, for bytes that no user gets. Small ones share memory, since an `ArrayBuffer` takes a microsecond to make. */
+export function concatPrivately(parts: readonly Uint8Array[]): Uint8Array {
+  let size = 0;
+  for (const part of parts) size += part.length;
+  if (size > SLAB / 8) return concat(parts);
+  if (slabUsed + size > slab.length) [slab, slabUsed] = [new Uint8Array(SLAB), 0];
+  for (const part of parts) {
+    slab.set(part, slabUsed);
+    slabUsed += part.length;
+  }
+  return slab.subarray(slabUsed - size, slabUsed);
+}

@@ -13,7 +13,7 @@ interface Batch {
   pieces: Piece[];
   size: number;
   compressed: Promise<Uint8Array[]>;
-  send(): void;
+  send(isFull: boolean): void;
 }
 
 /** Compresses pieces, which must be given in order. Those of a large member are deflated apart, so that they too can use every core. */
@@ -21,16 +21,18 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
   const [deflate, inflater] = [await loadDeflater(), await loadInflater()];
   const workload = new Workload(inflater.isKernel);
   let open: Batch | undefined;
+  let inFlight = 0;
   let crc = 0;
   let size = 0;
 
-  async function compress(pieces: Piece[]): Promise<Uint8Array[]> {
+  async function compress(pieces: Piece[], isLone = false): Promise<Uint8Array[]> {
     const input = pieces.map(({ bytes }) => bytes);
     const plan: DeflatePlan = { level, pieces: pieces.map(({ first, last }) => [first, last]) };
     const { sizes, buffers } = await workload.perform({
       name: "deflate",
-      input,
+      input: () => input,
       plan,
+      isLone,
       here: () => deflatePieces(deflate, inflater, input, plan),
     });
     return split(buffers[0], sizes);
@@ -40,13 +42,16 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
     const pieces: Piece[] = [];
     let resolve: (result: Promise<Uint8Array[]>) => void;
     const compressed = new Promise<Uint8Array[]>((given) => (resolve = given));
-    function send() {
+    function send(isFull: boolean) {
       if (open?.pieces !== pieces) return;
       open = undefined;
-      resolve(compress(pieces));
+      resolve(compress(pieces, !isFull && inFlight === 0));
+      inFlight++;
+      const leave = () => inFlight--;
+      compressed.then(leave, leave);
     }
     // It goes as it is when no more pieces are at hand.
-    workload.breathe()?.then(send);
+    workload.breathe()?.then(() => send(false));
     return { pieces, size: 0, compressed, send };
   }
 
@@ -55,7 +60,7 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
     const batch = open;
     const index = batch.pieces.push(piece) - 1;
     batch.size += piece.bytes.length;
-    if (batch.size >= BATCH.bytes || index + 1 >= BATCH.pieces) batch.send();
+    if (batch.size >= BATCH.bytes || index + 1 >= BATCH.pieces) batch.send(true);
     return (await batch.compressed)[index];
   }
 

@@ -90,14 +90,14 @@ export class GzipRuns {
   }
 
   #launch(start: number, end: number): Run {
-    const bytes = this.#reader.view(start, end);
+    const bytes = () => this.#reader.view(start, end);
     return {
       start,
       end,
       inflated: this.#workload.perform({
         name: "inflate",
-        input: [bytes],
-        here: () => inflateRun(this.#inflater, bytes),
+        input: () => [bytes()],
+        here: () => inflateRun(this.#inflater, bytes()),
       }),
     };
   }

@@ -38,8 +38,7 @@ export interface Skimmed {
   /** Of its content. */
   size: number;
   headers: Fields;
-  /** If it `isBorrowed`, the record may share memory with its neighbours. */
-  toStored(isBorrowed: boolean): Stored;
+  toStored(): Stored;
   /** Its pieces, for a parser that needs the bytes after all. */
   expand(): AsyncIterable<SourcePiece[]>;
 }

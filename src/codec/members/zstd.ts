@@ -181,7 +181,7 @@ export async function openZstdFile(reader: ByteReader): Promise<Framing> {
   const size = readUint(reader.view(), 4, 4);
   if (size > limits.zstdWindow) throw tooLarge;
   if (reader.size < 8 || !(await reader.fill(8 + size))) throw reader.cutShort("the zstd dictionary", offset);
-  const stored = reader.view(offset + 8, offset + 8 + size);
+  const stored = reader.view(offset + 8, offset + 8 + size).slice();
   reader.skip(8 + size);
   if (!startsWith(stored, ZSTD_MAGIC)) return zstdFraming(stored);
 

@@ -1,7 +1,7 @@
 import { ignore } from "../../io/async/iterate.ts";
 import { isInMemory, MemoryStore, type Store } from "../../io/bodies/store.ts";
 import { limits } from "../../io/limits.ts";
-import { concat, NO_BYTES } from "../../platform/bytes.ts";
+import { concat, concatPrivately, NO_BYTES } from "../../platform/bytes.ts";
 import { createHash, type DigestAlgorithm } from "../../platform/hash.ts";
 import { parseMessage } from "../http/head.ts";
 import { formatDigest } from "../warc/digest.ts";
@@ -54,7 +54,7 @@ function measure(plan: Plan, block: Store) {
 }
 
 function prefixed(head: Uint8Array, body: Store): Store {
-  if (isInMemory(body)) return new MemoryStore(concat([head, body.start]));
+  if (isInMemory(body)) return new MemoryStore(concatPrivately([head, body.start]));
   return {
     size: head.length + body.size,
     start: concat([head, body.start.subarray(0, limits.headerSize)]),

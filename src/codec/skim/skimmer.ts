@@ -3,7 +3,7 @@ import { MemoryStore, type Store } from "../../io/bodies/store.ts";
 import { WarcError } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
 import type { ByteReader } from "../../io/sources/byte-reader.ts";
-import { CR, KiB, MiB, NO_BYTES, startsWith } from "../../platform/bytes.ts";
+import { CR, concatPrivately, KiB, MiB, NO_BYTES, startsWith } from "../../platform/bytes.ts";
 import type { DeflateInput, Inflater } from "../../platform/kernel/inflater.ts";
 import type { Message } from "../http/head.ts";
 import { parseMessage } from "../http/head.ts";
@@ -21,11 +21,11 @@ import { possibleEnds, possibleEndsIn, stretchFor } from "./member-end.ts";
 import { SkimmedBlock } from "./skimmed-block.ts";
 
 /** How much is inflated to find both heads. Most lie within the first of these. */
-const OPENINGS = [1536, 8 * KiB, 64 * KiB];
+const OPENINGS = [1024, 8 * KiB, 64 * KiB];
 /** A member with less content is inflated, which is as quick. */
 const SMALLEST_SKIMMED = 4 * KiB;
 /** The input that is looked at in one go. */
-const BATCH = MiB;
+const BATCH = 256 * KiB;
 
 /** The first of a member's content, with what its heads say. */
 interface Opening {
@@ -42,7 +42,7 @@ interface Opening {
 
 /** The heads, if they are regular and end well inside `content`. */
 function headsIn(content: Uint8Array): Pick<Opening, "bytes" | "header" | "message"> | undefined {
-  const bytes = content.slice();
+  const bytes = concatPrivately([content]);
   try {
     const header = startsWith(bytes, WARC_MAGIC) && parseWarcHeader({ view: () => bytes, offset: 0 });
     if (!header || !(header.length >= SMALLEST_SKIMMED)) return undefined;
@@ -74,7 +74,7 @@ export class Skimmer {
   /** Some members from the reader's position on. With none, the next one must be read as a stream. */
   async next(): Promise<SourcePiece[]> {
     const reader = this.#reader;
-    await this.#buffer(2 * BATCH);
+    await this.#buffer(2 * MiB);
     const pieces = this.#skimBuffered();
     const opening = pieces.length ? undefined : this.#openingAt(this.#inflater.open(reader.view()), reader.view(), 0);
     if (!opening) return pieces;
@@ -97,7 +97,14 @@ export class Skimmer {
       const heads = headsIn(inflated.bytes);
       if (!heads) continue;
       const size = heads.header.size + heads.header.length + SEPARATOR.length;
-      return { ...heads, size, searchFrom: at - start, stretch: at - start + stretchFor(size) };
+      return {
+        bytes: heads.bytes,
+        header: heads.header,
+        message: heads.message,
+        size,
+        searchFrom: at - start,
+        stretch: at - start + stretchFor(size),
+      };
     }
     return undefined;
   }
@@ -120,16 +127,10 @@ export class Skimmer {
         ? possibleEnds(input, bytes, opening.size, at + opening.searchFrom, at + opening.stretch)
         : [];
       if (opening && ends.length === 1) {
-        const member = bytes.subarray(at, ends[0]);
+        const member = new Uint8Array(bytes.subarray(at, ends[0]));
         const offset = base + at;
-        const block = (isBorrowed: boolean) =>
-          new SkimmedBlock(
-            inflater,
-            isBorrowed ? member : member.slice(),
-            offset,
-            opening.header,
-            opening.bytes.subarray(opening.header.size),
-          );
+        const block = () =>
+          new SkimmedBlock(inflater, member, offset, opening.header, opening.bytes.subarray(opening.header.size));
         pieces.push(
           this.#piece(opening, base + ends[0], block, () => new MemoryStore(member).chunks(0, member.length)),
         );
@@ -137,7 +138,7 @@ export class Skimmer {
       } else {
         const member = inflateMember(inflater, input, bytes, at);
         if (!member) break;
-        pieces.push(wholeMember(member.bytes.slice(), "gzip", base + at, base + member.end));
+        pieces.push(wholeMember(concatPrivately([member.bytes]), "gzip", base + at, base + member.end));
         content += member.bytes.length;
       }
       reader.seek(pieces[pieces.length - 1].end);
@@ -172,23 +173,23 @@ export class Skimmer {
   #piece(
     { header, message, size }: Opening,
     end: number,
-    block: (isBorrowed: boolean) => Store,
+    block: () => Store,
     compressed: () => AsyncIterable<Uint8Array>,
   ): SourcePiece {
     const offset = this.#reader.position;
     const skimmed: Skimmed = {
       size,
       headers: header.fields,
-      toStored: (isBorrowed) => ({
+      toStored: () => ({
         headers: header.fields,
         message,
-        block: block(isBorrowed),
+        block: block(),
         offset,
         length: end - offset,
         isArc: false,
       }),
       expand: () => readMembers(compressed(), { offset, recover: this.#options.recover }),
     };
-    return { ...wholeMember(NO_BYTES, "gzip", offset, end), skimmed };
+    return { bytes: NO_BYTES, first: true, last: true, compression: "gzip", offset, end, stray: 0, skimmed };
   }
 }

@@ -32,6 +32,9 @@ export function scanHead(bytes: Uint8Array, start: number, end: number, hasStart
     const line = at;
     while (at < end && bytes[at] !== COLON && bytes[at] !== LF) at++;
     const colon = at < end && bytes[at] === COLON ? at : line;
+    // Four bytes for each turn of the loop make it nearly twice as quick.
+    while (at + 4 <= end && bytes[at] !== LF && bytes[at + 1] !== LF && bytes[at + 2] !== LF && bytes[at + 3] !== LF)
+      at += 4;
     while (at < end && bytes[at] !== LF) at++;
     const textEnd = at > line && bytes[at - 1] === CR ? at - 1 : at;
     if (at < end && textEnd === at) quirks |= QUIRK.bareLf;

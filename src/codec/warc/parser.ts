@@ -3,7 +3,7 @@ import { MemoryStore, type Store } from "../../io/bodies/store.ts";
 import type { Warning } from "../../io/errors.ts";
 import { MEMORY_BLOCK } from "../../io/limits.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
-import { startsWith } from "../../platform/bytes.ts";
+import { concatPrivately, startsWith } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
 import { WARC_MAGIC } from "../members/magic.ts";
 import { Fields } from "./fields.ts";
@@ -57,7 +57,7 @@ export class RecordParser {
     const skimmed = this.stray || this.isArc ? undefined : window.takeSkimmed();
     if (skimmed) {
       this.isArc = false;
-      return this.wanted(skimmed.headers) ? skimmed.toStored(this.options.borrow === true) : null;
+      return this.wanted(skimmed.headers) ? skimmed.toStored() : null;
     }
     if ((!window.size && !window.take()) || !startsWith(window.bytes, WARC_MAGIC, window.start)) return undefined;
     const header = parseWarcHeader(window);
@@ -99,14 +99,15 @@ export class RecordParser {
     const start = this.start();
     const { layout, size, length } = header;
     // The filter may keep what it is shown, so it gets memory of its own.
-    const shown = this.options.filter && layout ? new Fields(window.view(0, size).slice(), layout) : header.fields;
+    const shown =
+      this.options.filter && layout ? new Fields(concatPrivately([window.view(0, size)]), layout) : header.fields;
     let headers = shown;
     let block: Store | undefined;
     if (this.wanted(shown)) {
       const shared = window.view(0, size + length);
       // A member that was inflated into memory of its own has no neighbour to keep alive.
       const isAlone = start.member !== undefined && shared.buffer.byteLength === shared.length + gap.size;
-      const bytes = (this.options.borrow || isAlone) && !window.isJoined ? shared : new Uint8Array(shared);
+      const bytes = (this.options.borrow || isAlone) && !window.isJoined ? shared : concatPrivately([shared]);
       if (layout) headers = new Fields(bytes, layout);
       block = new MemoryStore(bytes.subarray(size));
     }

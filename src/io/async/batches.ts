@@ -1,5 +1,5 @@
 /** Groups items, so that what comes next pays for one step in place of many. An error comes after the items before it. */
-export async function* inBatches<Item>(items: AsyncIterable<Item>, size = 1000): AsyncGenerator<Item[]> {
+export async function* inBatches<Item>(items: AsyncIterable<Item>, size = 200): AsyncGenerator<Item[]> {
   let batch: Item[] = [];
   try {
     for await (const item of items) {

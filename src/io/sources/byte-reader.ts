@@ -4,7 +4,7 @@ import { CHUNK_SIZE } from "../limits.ts";
 import type { RandomAccess } from "./source.ts";
 import { toBytes } from "./source.ts";
 
-/** Buffers chunks into one run of bytes. Bytes never move once handed out, so zlib can work on them meanwhile. */
+/** Buffers chunks into one run of bytes. A view lasts until the second chunk after it is buffered. */
 export class ByteReader {
   /** The source offset of the next unread byte. */
   position: number;
@@ -15,6 +15,8 @@ export class ByteReader {
   failure?: { reason: unknown };
   #chunks: AsyncIterator<Uint8Array>;
   #buffer: Uint8Array = NO_BYTES;
+  /** The buffer before this one, which is used again: first touches of new memory cost more than copying. */
+  #spare: Uint8Array = NO_BYTES;
   #base: number;
   #filled = 0;
   #surplus: Uint8Array = NO_BYTES;
@@ -144,7 +146,11 @@ export class ByteReader {
     if (this.#filled + chunk.length > this.#buffer.length) {
       const base = this.earliest;
       const kept = this.view(base);
-      this.#buffer = new Uint8Array(kept.length + chunk.length + Math.min(kept.length * 3, kept.length + 4 * MiB));
+      const spare = this.#spare;
+      this.#spare = this.#buffer;
+      const needed = kept.length + chunk.length;
+      const isRoomy = spare.length >= needed + Math.min(kept.length, MiB);
+      this.#buffer = isRoomy ? spare : new Uint8Array(needed + Math.min(kept.length * 3, kept.length + 4 * MiB));
       this.#buffer.set(kept);
       this.#base = base;
       this.#filled = kept.length;

@@ -17,6 +17,8 @@ export interface Plan<Out, Argument> {
   jobs?: number;
   range?: ReadOptions["range"];
   skim?: boolean;
+  /** Inflating is most of its work, so that one pass with a helper already fills two cores. */
+  isLight?: boolean;
   /** Its first output must come at once, as for `head`. */
   onePass?: boolean;
   /** The job must see each file's records together. */
@@ -105,8 +107,9 @@ function revive({ message, code, offset }: NonNullable<Report["failure"]>): Erro
 export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Argument>): AsyncGenerator<Outcome<Out>> {
   const total = inputs.reduce((sum, { path, size = 0 }) => sum + (path ? size : 0), 0);
   const threads = plan.jobs ?? coreCount();
+  const isOnePass = plan.onePass || (plan.isLight && !plan.jobs && threads <= 2);
   const tasks: Part[] = [];
-  if (threads > 1 && !plan.range && !plan.onePass && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
+  if (threads > 1 && !plan.range && !isOnePass && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
     const splitSize = plan.wholeFiles
       ? Infinity
       : Math.min(Math.max(total / threads / 16, SPLIT_SIZE.least), SPLIT_SIZE.most);

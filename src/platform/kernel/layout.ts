@@ -16,7 +16,7 @@ export const OUTPUT_SIZE = 8 << 20;
 export const INFLATER_MEMORY = OUTPUT + OUTPUT_SIZE + SLACK;
 
 // The deflater's memory.
-export const PLAIN = 512 << 10;
+export const PLAIN = 1 << 20;
 export const PLAIN_SIZE = 2 << 20;
 export const PACKED = PLAIN + PLAIN_SIZE + SLACK;
 export const DEFLATER_MEMORY = PACKED + PLAIN_SIZE + (64 << 10);

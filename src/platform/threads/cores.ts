@@ -2,15 +2,18 @@
 
 import { builtin } from "../builtins.ts";
 
+const isWorker = builtin("worker_threads")?.isMainThread === false;
+let cores: number | undefined;
 let taken = 0;
 
 export function coreCount(): number {
-  return builtin("os")?.availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
+  cores ??= builtin("os")?.availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
+  return cores;
 }
 
 /** The cores that helpers may use. A worker of Node or Deno has none: whoever started it is using the cores already. */
 export function spareCores(): number {
-  return builtin("worker_threads")?.isMainThread === false ? 0 : Math.max(coreCount() - 1 - taken, 0);
+  return isWorker ? 0 : Math.max(coreCount() - 1 - taken, 0);
 }
 
 /** Keeps helpers off that many cores, until the function returned is called. */

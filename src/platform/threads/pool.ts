@@ -60,10 +60,10 @@ export function turn(): Promise<void> {
 
 function handOut(): void {
   for (const { thread, isReady, sent } of helpers.slice(0, helperLimit())) {
-    // A lone task is done sooner here than by a helper that must first wake.
-    while (isReady && sent.length < DEPTH && waiting.length > Number(helpers.every((one) => !one.sent.length))) {
+    while (isReady && sent.length < DEPTH && waiting.length) {
       const next = waiting.shift() as Pending;
-      const { name, input, plan } = next.task;
+      const { name, plan } = next.task;
+      const input = next.task.input();
       if (sent.push(next) === 1) thread.setBusy(true);
       thread.post({ name, plan, bytes: concat(input), sizes: input.map(({ length }) => length) });
     }
@@ -75,9 +75,9 @@ function work(): void {
   const next = waiting.shift();
   if (!next) return;
   if (waiting.length) {
-    if (helpers.length < helperLimit() && helpers.every(({ isReady }) => isReady)) addHelper();
     turn();
   }
+  if (helpers.length < helperLimit() && helpers.every(({ isReady }) => isReady)) addHelper();
   try {
     next.resolve(next.task.here());
   } catch (reason) {

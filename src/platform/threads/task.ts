@@ -6,9 +6,11 @@ export interface Outcome {
 /** Work that gives the same result on any thread. */
 export interface Task<Result extends Outcome = Outcome> {
   name: "inflate" | "deflate";
-  /** It must not change until the task is done. */
-  input: Uint8Array[];
+  /** Its bytes, wherever they are by the time that it is sent. */
+  input(): Uint8Array[];
   plan?: unknown;
+  /** Nothing else is going on, so it is done sooner here than by a helper that must first wake. */
+  isLone?: boolean;
   /** Does it on this thread. */
   here(): Result;
 }

@@ -4,11 +4,13 @@ import { PLAIN } from "../layout";
 import { addLiteral, addMatch, isBlockFull, outputSize, startOutput, writeBlock, writeStored } from "./blocks";
 import { forgetPlaces, insertAll, longestMatch, SHORTEST_MATCH } from "./matches";
 
-// For each level: how many earlier places are tried, and the length of a match that ends the search.
-const TRIES = memory.data<u16>([0, 1, 3, 6, 8, 16, 32, 96, 320, 1024]);
-const ENOUGH = memory.data<u16>([0, 16, 24, 32, 32, 48, 96, 160, 258, 258]);
-/** From this level on, a match is put off for a better one that starts a byte later. */
-const LAZY_LEVEL = 4;
+/** For each level, how many earlier places are tried. */
+const TRIES = memory.data<u16>([0, 1, 2, 4, 6, 10, 18, 64, 256, 1024]);
+/** For each level: a match shorter than this is put off for a better one that starts a byte later. */
+const LAZY_BELOW = memory.data<u16>([0, 0, 0, 0, 12, 16, 24, 128, 258, 258]);
+/** Up to this level, only the edges of a long match are remembered. Its middle is most often found through its source. */
+const SPARING_LEVEL = 6;
+const EDGE = 16;
 
 /** Roughly the bits that a match saves: four for each byte, less those of its distance. */
 function worth(match: i32): i32 {
@@ -18,25 +20,31 @@ function worth(match: i32): i32 {
 /** Collects symbols from `start` on until a block is full, and gives where it has come to. */
 function collect(start: i32, end: i32, level: i32): i32 {
   const tries: i32 = load<u16>(TRIES + 2 * level);
-  const enough: i32 = load<u16>(ENOUGH + 2 * level);
+  const lazyBelow: i32 = load<u16>(LAZY_BELOW + 2 * level);
   const hashedEnd = end - SHORTEST_MATCH + 1;
   let at = start;
   while (at < end && !isBlockFull()) {
-    let match = at < hashedEnd ? longestMatch(at, end, SHORTEST_MATCH - 1, tries, enough) : 0;
+    let match = 0;
+    let next = at;
+    // The search is called from one place alone, so that the compiler puts it in line.
+    while (next < hashedEnd) {
+      const found = longestMatch(next++, end, max(match & 0xffff, SHORTEST_MATCH) - 1, match ? tries >> 2 : tries);
+      if (!found || (match && worth(found) <= worth(match) + 2)) break;
+      if (match) addLiteral(load<u8>(at++));
+      match = found;
+      if ((match & 0xffff) >= lazyBelow) break;
+    }
     if (!match) {
       addLiteral(load<u8>(at++));
       continue;
     }
-    let inserted = at + 1;
-    while (level >= LAZY_LEVEL && (match & 0xffff) < enough && inserted < hashedEnd) {
-      const later = longestMatch(inserted++, end, (match & 0xffff) - 1, tries >> 1, enough);
-      if (!later || worth(later) <= worth(match) + 2) break;
-      addLiteral(load<u8>(at++));
-      match = later;
-    }
     addMatch(match);
     at += match & 0xffff;
-    insertAll(inserted, min(at, hashedEnd));
+    if (level <= SPARING_LEVEL && at - next > 2 * EDGE) {
+      insertAll(next, next + EDGE);
+      next = at - EDGE;
+    }
+    insertAll(next, min(at, hashedEnd));
   }
   return at;
 }

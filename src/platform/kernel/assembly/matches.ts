@@ -4,7 +4,7 @@ import { PLAIN, WINDOW } from "../layout";
 import { LONGEST_MATCH } from "./format";
 
 export const SHORTEST_MATCH = 4;
-const HASH_BITS = 15;
+const HASH_BITS = 16;
 /** For each hash, its latest place plus `epoch`. */
 const LATEST = memory.data(4 << HASH_BITS, 16);
 /** For each place in the window, how far back the one before it in its chain is. */
@@ -36,9 +36,9 @@ export function insertAll(start: i32, end: i32): void {
 
 /**
  * Inserts the place, and gives its longest match as `distance << 16 | length`, or 0 if none is longer than `toBeat`.
- * It tries `tries` places at most, and takes the first match of `enough` bytes.
+ * It tries `tries` places at most.
  */
-export function longestMatch(place: i32, end: i32, toBeat: i32, tries: i32, enough: i32): i32 {
+export function longestMatch(place: i32, end: i32, toBeat: i32, tries: i32): i32 {
   const longest = min(end - place, LONGEST_MATCH);
   const earliest = max(place - WINDOW + 1, PLAIN);
   let best = toBeat;
@@ -60,7 +60,7 @@ export function longestMatch(place: i32, end: i32, toBeat: i32, tries: i32, enou
       if (length > best) {
         best = length;
         match = ((place - candidate) << 16) | length;
-        if (length >= enough || length === longest) break;
+        if (length === longest) break;
         ending = load<i32>(place + best - 3);
       }
     }

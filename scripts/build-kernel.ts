@@ -35,7 +35,7 @@ export async function buildKernel(outdirs: string[]): Promise<void> {
   }
   for (const [name, layout] of Object.entries(MODULES))
     await writeText(`kernel-${name}`, Buffer.from(await compileModule(name, layout)).toString("base64"));
-  const entryPoints = ["src/codec/members/helper-thread.ts"];
+  const entryPoints = ["src/codec/helper-thread.ts"];
   const { outputFiles } = await build({
     entryPoints,
     bundle: true,

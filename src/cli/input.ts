@@ -111,7 +111,7 @@ export async function* outcomesOf<Name extends keyof Jobs>(
       wholeFiles: values.wholeFiles,
       skim: values.skim,
       onePass: values.onePass,
-      isLight: name !== "check" && !values.skim,
+      isLight: name !== "check",
       onRead: progress.advance,
     });
   } finally {

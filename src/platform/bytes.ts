@@ -26,7 +26,8 @@ export function toByteString(bytes: Uint8Array): string {
 
 export function fromByteString(text: string): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(text.length);
-  if (NodeBuffer) NodeBuffer.from(bytes.buffer).write(text, "latin1");
+  // V8 keeps the smallest arrays in its heap until their `buffer` is asked for.
+  if (NodeBuffer && text.length > 64) NodeBuffer.from(bytes.buffer).write(text, "latin1");
   else for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return bytes;
 }

@@ -1,6 +1,7 @@
 import { sha1 } from "@noble/hashes/legacy";
 import { sha256 } from "@noble/hashes/sha2";
 import { builtin } from "./builtins.ts";
+import { fromByteString } from "./bytes.ts";
 
 /** The digest algorithms that the library writes. */
 export type DigestAlgorithm = "sha1" | "sha256";
@@ -20,6 +21,9 @@ export function createHash(algorithm: DigestAlgorithm): Hash {
 }
 
 export function hashOf(algorithm: DigestAlgorithm, bytes: Uint8Array): Uint8Array {
+  nodeCrypto ??= builtin("crypto");
+  // One call, and a string in place of a Buffer, halve the time for a small record.
+  if (nodeCrypto) return fromByteString(nodeCrypto.hash(algorithm, bytes, "binary"));
   const hash = createHash(algorithm);
   hash.update(bytes);
   return hash.digest();

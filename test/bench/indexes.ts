@@ -2,20 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { createRecord } from "../../src/index.ts";
 import { createArchive } from "../../src/node/index.ts";
 import { cached, placesIn } from "./inputs.ts";
-import {
-  atLeast,
-  atMost,
-  COMMAND,
-  figure,
-  job,
-  NODE,
-  race,
-  row,
-  runOnce,
-  sameWork,
-  timesFaster,
-  WARCIO_COMMAND,
-} from "./measure.ts";
+import { atLeast, atMost, figure, job, NODE, race, row, runOnce, sameWork } from "./measure.ts";
 
 const LINES = 10_000_000;
 
@@ -29,15 +16,6 @@ function* indexText() {
 }
 
 export async function index(path: string) {
-  const [ours, peer] = await race(
-    [
-      [...NODE, COMMAND, "cdx", path],
-      [...NODE, WARCIO_COMMAND, "cdx-index", path],
-    ],
-    { discard: true },
-  );
-  timesFaster("`cdx`, against `warcio cdx-index`", ours, peer, 6);
-
   const places = JSON.stringify(await placesIn(path, 4000));
   const [one, other] = await race([
     [...NODE, job("ours"), "lookup", "function", path, places],

@@ -1,8 +1,8 @@
 // The benchmark's inputs, built once into .cache/bench.
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { createRecord, dechunk, readWarc, recordsToHttp, WarcWriter } from "../../src/index.ts";
 import { createFile, openFile } from "../../src/node/index.ts";
@@ -113,3 +113,22 @@ export async function placesIn(path: string, count: number) {
     places.push([offset, length]);
   return Array.from({ length: Math.min(count, places.length) }, (_, index) => places[(index * 7919) % places.length]);
 }
+
+export const repeated = (path: string, times: number) =>
+  cached(`${times}x-${basename(path)}`, (to) => writeFile(to, Array(times).fill(readFileSync(path))));
+
+/** At least that many bytes of a file, as it is or repeated. */
+export const atLeastOf = (path: string, size: number) => repeated(path, Math.ceil(size / statSync(path).size));
+
+/** Pages of 100 kB and more, as Common Crawl has them: several real ones joined. */
+export const largePages = () =>
+  archive("large-pages.warc.gz", async function* () {
+    let parts = [];
+    for await (const { url, body } of responses()) {
+      parts.push(await body.bytes());
+      if (parts.reduce((sum, { length }) => sum + length, 0) < 100_000) continue;
+      yield createRecord({ type: "request", url, http: {} });
+      yield response(url, Buffer.concat(parts), { "Content-Type": "text/html" });
+      parts = [];
+    }
+  });

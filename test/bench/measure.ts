@@ -1,9 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { openSync } from "node:fs";
+import { DENO } from "../support/runtimes.ts";
 
 export const settings = { runs: 3 };
 export const NODE = [process.execPath];
+export const CURRENT_NODE = process.env.CURRENT_NODE ?? ".cache/node/bin/node";
+export const PROGRAMS = {
+  "Node 20": NODE,
+  "current Node": [CURRENT_NODE],
+  Deno: [DENO, "run", "-A", "--import-map", "test/bench/built.json"],
+};
 export const COMMAND = "dist/bundled/warc-streams.cjs";
 export const WARCIO_COMMAND = "node_modules/warcio/dist/cli.js";
 export const job = (name: string) => `test/bench/jobs/${name}.js`;

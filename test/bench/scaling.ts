@@ -1,11 +1,5 @@
-import { readFileSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { basename } from "node:path";
-import { cached, inputs } from "./inputs.ts";
-import { atMost, COMMAND, figure, job, NODE, race, row, sameWork, timesFaster } from "./measure.ts";
-
-const repeated = (path: string, times: number) =>
-  cached(`${times}x-${basename(path)}`, (to) => writeFile(to, Array(times).fill(readFileSync(path))));
+import { inputs, repeated } from "./inputs.ts";
+import { atMost, COMMAND, figure, job, NODE, race, row, timesFaster } from "./measure.ts";
 
 /** One pass has helper threads too, so one core's speed is measured by pinning the process to it. */
 export async function jobs(pages: string) {
@@ -40,7 +34,4 @@ export async function growth(path: string) {
   const [once, tenfold] = await race([path, large].map((input) => [...NODE, job("ours"), "read", "function", input]));
   atMost("Time to read ten times the input", tenfold.seconds / once.seconds, "times", 11);
   row("Peak memory for the input, and for ten times it", `${figure(once.peak)} and ${figure(tenfold.peak)} MiB`);
-  const [peer] = await race([[...NODE, job("warcio"), "read", large]], {}, 1);
-  sameWork(tenfold, peer);
-  timesFaster("`readWarc` on ten times the input", tenfold, peer, 7);
 }

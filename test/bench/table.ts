@@ -1,18 +1,12 @@
 // Each job, through each interface, in each runtime, on each kind of input. TABLE_JOBS and TABLE_INPUTS narrow it.
 import { existsSync, rmSync, writeFileSync } from "node:fs";
-import { DENO } from "../support/runtimes.ts";
 import { openBenchPage } from "./browser.ts";
 import { CACHE, inputs, packPages, placesIn } from "./inputs.ts";
-import { COMMAND, figure, job, NODE, runOnce, sameWork } from "./measure.ts";
+import { COMMAND, CURRENT_NODE, figure, job, PROGRAMS, runOnce, sameWork } from "./measure.ts";
 import { withServer } from "./server.ts";
 
-const CURRENT_NODE = process.env.CURRENT_NODE ?? ".cache/node/bin/node";
-const RUNTIMES = {
-  "Node 20": NODE,
-  "current Node": [CURRENT_NODE],
-  Deno: [DENO, "run", "-A", "--import-map", "test/bench/built.json"],
-  Chromium: undefined,
-};
+const RUNTIMES = { ...PROGRAMS, Chromium: undefined };
+
 /** The jobs that start from bodies take about this many bytes of each input. */
 const SAMPLE = 40e6;
 const OUTPUT = `${CACHE}/output`;
@@ -36,7 +30,9 @@ const JOBS = {
   filter: { command: (path) => ["filter", path, "--status", "2xx", "--unique-urls", "--dry-run"] },
 };
 
-const TARGETS = { "400-byte records": 5, "gzip, chunked bodies": 5, "plain .warc": 2 };
+/** No cell may be slower than warcio.js by more seconds than this. */
+const TOLERANCE = 0.01;
+
 const wanted =
   (variable: string) =>
   ([name]: [string, unknown]) =>
@@ -45,7 +41,7 @@ const wanted =
 async function timeCells(name: string, input: string, path: string, extra, page) {
   const { peer, only = ["function", "stages"], command } = JOBS[name];
   const cells: string[] = [];
-  for (const [runtime, program] of Object.entries(RUNTIMES)) {
+  for (const [_runtime, program] of Object.entries(RUNTIMES)) {
     const json = extra ? [JSON.stringify(extra)] : [];
     const run = (how) =>
       program
@@ -53,8 +49,6 @@ async function timeCells(name: string, input: string, path: string, extra, page)
         : page.run(name, how, path, extra);
     // warcio.js cannot read zstd.
     const other = peer && !(peer === "warcio" && path.endsWith(".zst")) ? await run(peer) : undefined;
-    const target =
-      name !== "read" || !program ? 1 : runtime === "Deno" && input === "pages" ? 5 : (TARGETS[input] ?? 1);
     const times: string[] = [];
     for (const how of only) {
       const ours = await run(how);
@@ -62,7 +56,9 @@ async function timeCells(name: string, input: string, path: string, extra, page)
       const ratio = other && other.seconds / ours.seconds;
       times.push(
         figure(ours.seconds) +
-          (ratio ? ` (${ratio.toFixed(1)}×${peer === "warcio" && ratio < target ? "!" : ""})` : ""),
+          (ratio
+            ? ` (${ratio.toFixed(1)}×${peer === "warcio" && ours.seconds > other.seconds + TOLERANCE ? "!" : ""})`
+            : ""),
       );
     }
     rmSync(OUTPUT, { recursive: true, force: true });

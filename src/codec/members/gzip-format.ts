@@ -48,7 +48,11 @@ export function inflateMember(
 ): Inflated | undefined {
   const at = headerEnd(inflater, bytes, start);
   if (at < 0 || at >= bytes.length) return undefined;
-  const member = input.inflate(at, WHOLE_MEMBER_LIMIT);
+  return withTrailer(inflater, bytes, input.inflate(at, WHOLE_MEMBER_LIMIT));
+}
+
+/** The member, up to the end of its trailer, if its stream has ended and that trailer agrees. */
+export function withTrailer(inflater: Inflater, bytes: Uint8Array, member: Inflated): Inflated | undefined {
   if (member.state !== "ended" || trailerFault(bytes, member.end, inflater.crc32(member.bytes), member.bytes.length))
     return undefined;
   member.end += TRAILER;

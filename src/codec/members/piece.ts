@@ -1,5 +1,4 @@
 import type { WarcError } from "../../io/errors.ts";
-import type { Fields } from "../warc/fields.ts";
 import type { Stored } from "../warc/stored.ts";
 
 /** How the records of a file are compressed. */
@@ -37,8 +36,7 @@ export interface SourcePiece extends Piece {
 export interface Skimmed {
   /** Of its content. */
   size: number;
-  headers: Fields;
-  toStored(): Stored;
+  stored: Stored;
   /** Its pieces, for a parser that needs the bytes after all. */
   expand(): AsyncIterable<SourcePiece[]>;
 }

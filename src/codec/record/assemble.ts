@@ -2,7 +2,7 @@ import { ignore } from "../../io/async/iterate.ts";
 import { isInMemory, MemoryStore, type Store } from "../../io/bodies/store.ts";
 import { limits } from "../../io/limits.ts";
 import { concat, concatPrivately, NO_BYTES } from "../../platform/bytes.ts";
-import { createHash, type DigestAlgorithm } from "../../platform/hash.ts";
+import { createHash, type DigestAlgorithm, hashOf } from "../../platform/hash.ts";
 import { parseMessage } from "../http/head.ts";
 import { formatDigest } from "../warc/digest.ts";
 import type { FieldList } from "../warc/field-list.ts";
@@ -21,7 +21,7 @@ export interface Plan {
 /** A body that is at hand, or a way to get it. */
 export type BodySource = Store | (() => Promise<Store>);
 
-/** Works out the length and both digests in one pass over a block. */
+/** Works out which digests a block needs, and then fills them in with its length. */
 function measure(plan: Plan, block: Store) {
   const fields = plan.fields.clone();
   const type = fields.get("WARC-Type")?.toLowerCase();
@@ -31,18 +31,12 @@ function measure(plan: Plan, block: Store) {
   // Checkers disagree on the digest of a payload that is chunked or follows interim heads, and all accept none.
   const isChunked = /chunked/i.test(http?.headers.get("transfer-encoding") ?? "") && payload < block.size;
   const hasPayload = !keepsDigest && !isChunked && head === 0 && type !== "warcinfo" && type !== "metadata";
-  const blockHash = createHash(plan.digest);
-  const payloadHash = hasPayload && payload > 0 ? createHash(plan.digest) : undefined;
-  let position = 0;
+  const payloadFrom = hasPayload && payload > 0 ? payload : undefined;
   return {
-    update(chunk: Uint8Array): void {
-      blockHash.update(chunk);
-      payloadHash?.update(chunk.subarray(Math.max(payload - position, 0)));
-      position += chunk.length;
-    },
-    finish(): Stored {
-      const blockDigest = formatDigest(plan.digest, blockHash.digest());
-      const payloadDigest = payloadHash ? formatDigest(plan.digest, payloadHash.digest()) : blockDigest;
+    /** Where the payload starts, if it needs a digest of its own. */
+    payloadFrom,
+    finish(ofBlock: Uint8Array, ofPayload = ofBlock): Stored {
+      const [blockDigest, payloadDigest] = [formatDigest(plan.digest, ofBlock), formatDigest(plan.digest, ofPayload)];
       const httpType = http && `application/http; msgtype=${http.method ? "request" : "response"}`;
       if (block.size) fields.setDefault("Content-Type", httpType ?? "application/octet-stream");
       fields.set("WARC-Block-Digest", blockDigest);
@@ -91,14 +85,22 @@ export function assemble(plan: Plan, body: BodySource): Stored {
   const join = (store: Store) => prefixed(plan.head?.(store.size) ?? NO_BYTES, store);
   if (typeof body !== "function" && isInMemory(body)) {
     const block = join(body);
-    const measuring = measure(plan, block);
-    measuring.update(block.start);
-    return measuring.finish();
+    const { payloadFrom, finish } = measure(plan, block);
+    return finish(
+      hashOf(plan.digest, block.start),
+      payloadFrom ? hashOf(plan.digest, block.start.subarray(payloadFrom)) : undefined,
+    );
   }
   return incomplete(plan, async () => {
     const block = join(typeof body === "function" ? await body() : body);
-    const measuring = measure(plan, block);
-    for await (const chunk of block.chunks(0, block.size)) measuring.update(chunk);
-    return measuring.finish();
+    const { payloadFrom, finish } = measure(plan, block);
+    const [ofBlock, ofPayload] = [createHash(plan.digest), payloadFrom ? createHash(plan.digest) : undefined];
+    let position = 0;
+    for await (const chunk of block.chunks(0, block.size)) {
+      ofBlock.update(chunk);
+      ofPayload?.update(chunk.subarray(Math.max(Number(payloadFrom) - position, 0)));
+      position += chunk.length;
+    }
+    return finish(ofBlock.digest(), ofPayload?.digest());
   });
 }

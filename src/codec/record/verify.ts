@@ -1,5 +1,7 @@
 import { isInMemory } from "../../io/bodies/store.ts";
 import { quote } from "../../io/errors.ts";
+import type { Hash } from "../../platform/hash.ts";
+import { hashOf } from "../../platform/hash.ts";
 import { createAnyHash } from "../../platform/hash-rare.ts";
 import { speedUpHashes } from "../../platform/hash-wasm.ts";
 import { Dechunker } from "../http/chunks.ts";
@@ -35,13 +37,24 @@ const unchecked = (reason: string): DigestCheck => ({ result: "unchecked", reaso
 /** Hashes whatever is pushed, and compares it with a stated digest. */
 function digestCheck(stated: string | undefined) {
   const { algorithm, canonical } = parseDigest(stated ?? "");
-  const hash = stated === undefined ? undefined : createAnyHash(algorithm);
+  let hash: Hash | undefined;
+  let digest: Uint8Array | undefined;
+  const isCommon = algorithm === "sha1" || algorithm === "sha256";
   return {
-    update: (bytes: Uint8Array) => hash?.update(bytes),
+    /** `isAll` says that no more will come. */
+    update(bytes: Uint8Array, isAll = false): void {
+      if (stated === undefined) return;
+      if (isAll && isCommon) digest = hashOf(algorithm, bytes);
+      else {
+        hash ??= createAnyHash(algorithm);
+        hash?.update(bytes);
+      }
+    },
     finish(): DigestCheck {
       if (stated === undefined) return unchecked("the record states none");
-      if (!hash) return unchecked(`the algorithm ${quote(algorithm)} is unknown`);
-      const actual = formatDigest(algorithm, hash.digest());
+      digest ??= (hash ?? createAnyHash(algorithm))?.digest();
+      if (!digest) return unchecked(`the algorithm ${quote(algorithm)} is unknown`);
+      const actual = formatDigest(algorithm, digest);
       return actual === canonical
         ? PASSED
         : { result: "failed", reason: `it states ${quote(stated)}, but the bytes give ${actual}` };
@@ -76,14 +89,14 @@ export async function verifyRecord(given: WarcRecord): Promise<Verification> {
   const chunked = isChunked ? { dechunker: new Dechunker(), check: digestCheck(stated) } : undefined;
 
   let position = 0;
-  const update = (chunk: Uint8Array) => {
+  const update = (chunk: Uint8Array, isAll = false) => {
     const payload = chunk.subarray(Math.max(message.payload - position, 0));
     position += chunk.length;
-    whole.update(chunk);
-    raw.update(payload);
+    whole.update(chunk, isAll);
+    raw.update(payload, isAll);
     if (chunked) for (const part of chunked.dechunker.push(payload)) chunked.check.update(part);
   };
-  if (isInMemory(store)) update(store.start);
+  if (isInMemory(store)) update(store.start, true);
   else for await (const chunk of store.chunks(0, store.size)) update(chunk);
 
   let block = whole.finish();

@@ -47,7 +47,7 @@ export async function possibleEndsIn(
   for await (const chunk of source.chunks(start, end)) {
     bytes = concat([bytes.subarray(1 - MARK), chunk]);
     reached += chunk.length;
-    for (const at of possibleEnds(inflater.open(bytes), bytes, size, 0, bytes.length))
+    for (const at of possibleEnds(inflater.open(bytes, bytes.length), bytes, size, 0, bytes.length))
       ends.push(reached - bytes.length + at);
     if (ends.length > 1) break;
   }

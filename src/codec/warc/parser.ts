@@ -57,7 +57,7 @@ export class RecordParser {
     const skimmed = this.stray || this.isArc ? undefined : window.takeSkimmed();
     if (skimmed) {
       this.isArc = false;
-      return this.wanted(skimmed.headers) ? skimmed.toStored() : null;
+      return this.wanted(skimmed.stored.headers) ? skimmed.stored : null;
     }
     if ((!window.size && !window.take()) || !startsWith(window.bytes, WARC_MAGIC, window.start)) return undefined;
     const header = parseWarcHeader(window);

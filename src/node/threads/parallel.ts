@@ -40,7 +40,8 @@ interface Part {
 
 /** With less input than this, starting threads costs more than it saves. */
 const WORTH_THREADS = { asked: 2 * MiB, unasked: 32 * MiB };
-const SPLIT_SIZE = { least: MiB, most: 16 * MiB };
+/** Parts are large, because V8 throws away optimized code with each reader that ends. */
+const SPLIT_SIZE = { least: MiB, most: 64 * MiB };
 
 /** The source, with its first pass counted. */
 export function counted(source: Source, onRead?: (bytes: number) => void): Source {
@@ -112,7 +113,7 @@ export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Ar
   if (threads > 1 && !plan.range && !isOnePass && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
     const splitSize = plan.wholeFiles
       ? Infinity
-      : Math.min(Math.max(total / threads / 16, SPLIT_SIZE.least), SPLIT_SIZE.most);
+      : Math.min(Math.max(total / threads / 3, SPLIT_SIZE.least), SPLIT_SIZE.most);
     for (const input of inputs) {
       for (const range of input.path ? await rangesOf(input, splitSize) : [undefined]) tasks.push({ input, range });
     }

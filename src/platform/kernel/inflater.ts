@@ -23,7 +23,8 @@ export interface DeflateInput {
 export interface Inflater {
   /** Whether helper threads can do the same work. */
   readonly isKernel: boolean;
-  open(bytes: Uint8Array): DeflateInput;
+  /** `expectedUse` is about how many of the bytes will be looked at. */
+  open(bytes: Uint8Array, expectedUse?: number): DeflateInput;
   /** Begins a raw stream. Each call is given the input from the last one's `end` on, and gives bounded output. */
   resumable(): (input: Uint8Array) => Inflated;
   crc32(bytes: Uint8Array, previous?: number): number;

@@ -26,10 +26,10 @@ interface Functions {
 
 /** By status, from the first that is a fault. */
 const FAULTS = ["block type", "stored length", "code lengths", "symbol", "distance"];
-/** Input is copied in from this much on, and then four times as much each time, since often little of it is needed. */
+/** Input is copied in from this much on, and then twice as much each time, since often little of it is needed. */
 const FIRST_LOAD = 16 * KiB;
-/** The output of one step of a resumed stream. */
-const STEP = 512 * KiB;
+/** The most input and output in one step of a resumed stream. */
+const STEP = INPUT_SIZE;
 
 /** Undefined where WebAssembly cannot be compiled. */
 export function kernelInflater(): Inflater | undefined {
@@ -54,11 +54,11 @@ export function kernelInflater(): Inflater | undefined {
     return { state: status === ENDED ? "ended" : status === NEEDS_INPUT ? "cut" : "full", end, bytes };
   }
 
-  function open(bytes: Uint8Array): DeflateInput {
-    let loadSize = FIRST_LOAD;
+  function open(bytes: Uint8Array, expectedUse = 0): DeflateInput {
+    let loadSize = Math.min(FIRST_LOAD + expectedUse, INPUT_SIZE);
     function loadFrom(start: number): void {
       load(input, bytes, start, loadSize);
-      loadSize = Math.min(loadSize * 4, INPUT_SIZE);
+      loadSize = Math.min(loadSize * 2, INPUT_SIZE);
     }
     const isLoaded = (at: number) => loadedFor === input && at >= loadedStart && at + 4 <= loadedEnd;
     const addressOf = (at: number) => INPUT + at - loadedStart;

@@ -9,7 +9,7 @@ export const SLACK = 512;
 export const STATE = 64;
 export const STATE_SIZE = 352;
 export const INPUT = 64 << 10;
-export const INPUT_SIZE = 4 << 20;
+export const INPUT_SIZE = 512 << 10;
 /** The window of a resumed stream goes just before it. */
 export const OUTPUT = INPUT + INPUT_SIZE + SLACK + WINDOW;
 export const OUTPUT_SIZE = 8 << 20;

@@ -21,7 +21,7 @@ interface Helper {
 }
 
 /** Tasks that a helper has at a time, so that it has work while the calling thread is busy. */
-const DEPTH = 4;
+const DEPTH = 6;
 /** One thread cannot use the output of more. */
 const MOST_HELPERS = 6;
 

@@ -34,7 +34,7 @@ export async function buildKernel(outdirs: string[]): Promise<void> {
     }
   }
   for (const [name, layout] of Object.entries(MODULES))
-    await writeText(`kernel-${name}`, Buffer.from(await compileModule(name, layout)).toString("base64"));
+    await writeText(`kernel-${name}`, Buffer.from(await compileModule(name, layout)).toString("hex"));
   const entryPoints = ["src/codec/helper-thread.ts"];
   const { outputFiles } = await build({
     entryPoints,

@@ -41,6 +41,8 @@ export class Group {
   isPairedByOrder = false;
   /** Whether no more records can join. */
   isClosed = false;
+  /** For whoever reads the groups. A `WeakMap` would slow the garbage collector down. */
+  note?: unknown;
 
   constructor(number: number) {
     this.number = number;
@@ -52,7 +54,8 @@ export class Group {
   }
 
   toCapture(): Capture {
-    return toCapture(this.entries.toSorted((a, b) => a.position - b.position).flatMap(({ record }) => record ?? []));
+    const entries = this.entries.length > 1 ? this.entries.toSorted((a, b) => a.position - b.position) : this.entries;
+    return toCapture(entries.map(({ record }) => record).filter((record) => record !== undefined));
   }
 
   /** Frees the records for the garbage collector. Late ones can still join. */

@@ -9,7 +9,6 @@ import type { SourcePiece } from "./members/piece.ts";
 import { readMembers } from "./members/read.ts";
 import { nextChain } from "./members/search.ts";
 import type { ReadOptions } from "./read.ts";
-import { readRecordAt } from "./read-at.ts";
 import type { WarcRecord } from "./record/record.ts";
 import { toRecord } from "./record/record.ts";
 import { readRecords } from "./warc/read.ts";
@@ -23,8 +22,11 @@ function unsplittable(reason: string, offset: number): WarcError {
 export async function checkSplittable(source: RandomAccess): Promise<void> {
   const advice = "; `warc-streams recompress` makes one that can";
   if ((await compressionAt(source)) !== "gzip") throw unsplittable(`it is not gzip${advice}`, 0);
-  if ((await readRecordAt(source, 0)).offset === undefined)
-    throw unsplittable(`its records share a gzip member${advice}`, 0);
+  const first = { source, single: true };
+  for await (const { offset } of readRecords(readMembers(source.chunks(0), first), first, (stored) => stored)) {
+    if (offset === undefined) throw unsplittable(`its records share a gzip member${advice}`, 0);
+    break;
+  }
 }
 
 /**

@@ -58,7 +58,11 @@ export class Filter {
   /** Asks about the records of one capture, in any order. Undefined means that it passed, and has been counted. */
   checkCapture(records: readonly WarcRecord[], { checkedUrl }: CaptureCheckOptions = {}): Promise<Drop | undefined> {
     return this.#inTurn(async () => {
-      const capture = toCapture(await Promise.all(records.map((record) => record.complete())));
+      const capture = toCapture(
+        records.some(({ stored }) => stored.complete)
+          ? await Promise.all(records.map((record) => record.complete()))
+          : records,
+      );
       const target = await storedTarget(capture);
       const isChecked = checkedUrl !== undefined && target && joinParts(target.parts) === normalizeUrl(checkedUrl);
       return this.#judge(target, capture, isChecked);
@@ -78,7 +82,10 @@ export class Filter {
       const answer = target && !isChecked ? rule.checkUrl?.(target) : undefined;
       // Most answers are at hand, and awaiting those would take longer than finding them.
       const verdicts = [typeof answer === "object" ? await answer : answer];
-      if (capture && rule.checkCapture) verdicts.push(await this.#inspect(rule, capture));
+      if (capture && rule.checkCapture) {
+        const verdict = this.#inspect(rule, capture);
+        verdicts.push(typeof verdict === "object" ? await verdict : verdict);
+      }
       for (const verdict of verdicts) {
         if (typeof verdict === "function") counts.push(verdict);
         else if (verdict) return { rule: rule.name, reason: verdict, url: withoutUserInfo(target?.url ?? "") };
@@ -91,14 +98,18 @@ export class Filter {
     return undefined;
   }
 
-  async #inspect(rule: Rule, capture: Capture): Promise<Verdict> {
-    try {
-      return await rule.checkCapture?.(capture);
-    } catch (error) {
+  #inspect(rule: Rule, capture: Capture): Verdict | Promise<Verdict> {
+    const passIfUnreadable = (error: unknown) => {
       if (!isUndecodable(error)) throw error;
       if (!this.#reported.has(capture)) this.#onUnreadable(error, capture.main);
       this.#reported.add(capture);
       return undefined;
+    };
+    try {
+      const verdict = rule.checkCapture?.(capture);
+      return verdict instanceof Promise ? verdict.catch(passIfUnreadable) : verdict;
+    } catch (error) {
+      return passIfUnreadable(error);
     }
   }
 }

@@ -38,14 +38,14 @@ class DistantLinks {
 
   /** The results for earlier records that this capture is linked to, and that lack what it has. */
   find({ entries, request, response }: Group): Result[] {
-    const found = entries.flatMap(({ id, links }) => [
-      this.#waitingFor.get(id),
-      ...links.map((link) => this.#segmented.get(link) ?? this.#byId.get(link)),
-    ]);
-    return found.filter(
-      (other): other is Result =>
-        other !== undefined && !(response && other.hasResponse) && !(request && other.hasRequest),
-    );
+    const found: Result[] = [];
+    const add = (other: Result | undefined) =>
+      other && !(response && other.hasResponse) && !(request && other.hasRequest) && found.push(other);
+    for (const { id, links } of entries) {
+      add(this.#waitingFor.get(id));
+      for (const link of links) add(this.#segmented.get(link) ?? this.#byId.get(link));
+    }
+    return found;
   }
 
   note(record: WarcRecord, { id, links }: WindowEntry, result: Result): void {
@@ -59,14 +59,13 @@ class DistantLinks {
 /** Every record in its order, with the result for its capture. An error comes after all the records before it. */
 export async function* judgeRecords(records: AsyncIterable<WarcRecord>, filter: Filter): AsyncGenerator<Judged> {
   const distant = new DistantLinks();
-  const results = new WeakMap<Group, Result>();
   for await (const { record: given, entry, group } of withGroups(records)) {
     const record = given.stored.complete ? await given.complete() : given;
     if (record.type === "warcinfo") {
       yield { record, capture: group.number, isKept: true };
       continue;
     }
-    let result = results.get(group);
+    let result = group.note as Result | undefined;
     let drop: Drop | undefined;
     let earlyParts: number[] | undefined;
     if (!result) {
@@ -78,7 +77,7 @@ export async function* judgeRecords(records: AsyncIterable<WarcRecord>, filter: 
         result = { capture: group.number, isKept: !drop, hasResponse: !!group.response, hasRequest: !!group.request };
         if (group.response && linked.length) earlyParts = linked.map(({ capture }) => capture);
       }
-      results.set(group, result);
+      group.note = result;
     }
     distant.note(record, entry, result);
     yield { record, request: group.request?.record, capture: result.capture, isKept: result.isKept, drop, earlyParts };

@@ -3,7 +3,7 @@ import type { CaptureFacts } from "../captures/originals.ts";
 import { factsOf } from "../captures/originals.ts";
 import { Spool, type SpoolOptions } from "../io/bodies/spool.ts";
 import { lineBatches } from "../io/sources/lines.ts";
-import { MiB, utf8 } from "../platform/bytes.ts";
+import { KiB, MiB, utf8 } from "../platform/bytes.ts";
 import type { Judged } from "./judge-records.ts";
 
 /** What is noted of each record. */
@@ -14,8 +14,8 @@ export interface Entry extends Omit<Judged, "record" | "request"> {
 }
 
 const LEDGER_MEMORY = 4 * MiB;
-/** Few enough that a line stays within the limit of lines, whatever its URLs. */
-const ENTRIES_IN_A_LINE = 7;
+/** A line ends once its IDs and URLs have this many characters, so that it stays far within the limit of lines. */
+const LINE_SIZE = 8 * KiB;
 
 /** The result for every record so far, in a spool, since originals can be told only once all revisits have been seen. */
 export class Ledger {
@@ -25,6 +25,7 @@ export class Ledger {
   hasEarlyParts = false;
   readonly #spool: Spool;
   readonly #pending: Entry[] = [];
+  #pendingSize = 0;
 
   constructor(options?: SpoolOptions) {
     this.#spool = new Spool(options, LEDGER_MEMORY);
@@ -38,10 +39,13 @@ export class Ledger {
       this.hasDrops ||= !isKept;
       this.hasRevisits ||= record.type === "revisit";
     }
-    if (this.#pending.push(entry) >= ENTRIES_IN_A_LINE) await this.#flush();
+    this.#pending.push(entry);
+    this.#pendingSize += entry.id.length + (record.url?.length ?? 0) + 16;
+    if (this.#pendingSize >= LINE_SIZE) await this.#flush();
   }
 
   async #flush(): Promise<void> {
+    this.#pendingSize = 0;
     if (this.#pending.length) await this.#spool.append(utf8(`${JSON.stringify(this.#pending.splice(0))}\n`));
   }
 

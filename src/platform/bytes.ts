@@ -101,3 +101,9 @@ export function concatPrivately(parts: readonly Uint8Array[]): Uint8Array {
   }
   return slab.subarray(slabUsed - size, slabUsed);
 }
+
+export function fromHex(hex: string): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(hex.length / 2);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = Number.parseInt(hex.slice(2 * at, 2 * at + 2), 16);
+  return bytes;
+}

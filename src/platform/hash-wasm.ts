@@ -1,4 +1,5 @@
 import { builtin } from "./builtins.ts";
+import type { Hash } from "./hash.ts";
 import { portableHashes } from "./hash.ts";
 import { lazy } from "./lazy.ts";
 
@@ -9,8 +10,9 @@ async function useWasmHashes(): Promise<void> {
     ["sha256", await createSHA256()],
   ] as const) {
     const initial = engine.init().save();
-    portableHashes[name] = {
-      create() {
+    const atOnce = (bytes: Uint8Array) => engine.init().update(bytes).digest("binary");
+    portableHashes[name] = Object.assign(atOnce, {
+      create(): Hash {
         // Hashes that run side by side share the engine, each with a state of its own.
         let state = initial;
         return {
@@ -20,7 +22,7 @@ async function useWasmHashes(): Promise<void> {
           digest: () => engine.load(state).digest("binary"),
         };
       },
-    };
+    });
   }
 }
 

@@ -12,7 +12,10 @@ export interface Hash {
 }
 
 /** Records are made at once, so these must need no loading. `hash-wasm.ts` puts quicker ones here when it can. */
-export const portableHashes: Record<DigestAlgorithm, { create(): Hash }> = { sha1, sha256 };
+export const portableHashes: Record<DigestAlgorithm, { (bytes: Uint8Array): Uint8Array; create(): Hash }> = {
+  sha1,
+  sha256,
+};
 let nodeCrypto: typeof import("node:crypto") | undefined;
 
 export function createHash(algorithm: DigestAlgorithm): Hash {
@@ -24,7 +27,5 @@ export function hashOf(algorithm: DigestAlgorithm, bytes: Uint8Array): Uint8Arra
   nodeCrypto ??= builtin("crypto");
   // One call, and a string in place of a Buffer, halve the time for a small record.
   if (nodeCrypto) return fromByteString(nodeCrypto.hash(algorithm, bytes, "binary"));
-  const hash = createHash(algorithm);
-  hash.update(bytes);
-  return hash.digest();
+  return portableHashes[algorithm](bytes);
 }

@@ -1,3 +1,3 @@
-/** The WebAssembly module, in base64. */
+/** The WebAssembly module, in hex, which gzip shrinks better than base64. */
 declare const binary: string;
 export default binary;

@@ -25,14 +25,14 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
   let crc = 0;
   let size = 0;
 
-  async function compress(pieces: Piece[], isLone = false): Promise<Uint8Array[]> {
+  async function compress(pieces: Piece[], staysHere = false): Promise<Uint8Array[]> {
     const input = pieces.map(({ bytes }) => bytes);
     const plan: DeflatePlan = { level, pieces: pieces.map(({ first, last }) => [first, last]) };
     const { sizes, buffers } = await workload.perform({
       name: "deflate",
       input: () => input,
       plan,
-      isLone,
+      staysHere,
       here: () => deflatePieces(deflate, inflater, input, plan),
     });
     return split(buffers[0], sizes);
@@ -45,6 +45,7 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
     function send(isFull: boolean) {
       if (open?.pieces !== pieces) return;
       open = undefined;
+      // A lone batch would only wait for a helper to wake.
       resolve(compress(pieces, !isFull && inFlight === 0));
       inFlight++;
       const leave = () => inFlight--;

@@ -9,11 +9,9 @@ import type { Framing } from "./framing.ts";
 import { gzipFraming } from "./gzip.ts";
 import { GZIP_MAGIC, SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip-format.ts";
 import { GzipRuns } from "./gzip-runs.ts";
-import { compressedMagic, isBlank, nestedArchiveStart, WARC_MAGIC, ZSTD_DICTIONARY_FRAME } from "./magic.ts";
+import { compressedMagic, isBlank, WARC_MAGIC, ZSTD_DICTIONARY_FRAME } from "./magic.ts";
 import { lostPiece, type SourcePiece, wholeMember } from "./piece.ts";
-
-/** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
-const REREADS = 16;
+import type { MemberRecovery } from "./search.ts";
 
 export interface MemberOptions {
   recover?: boolean;
@@ -23,6 +21,8 @@ export interface MemberOptions {
   source?: RandomAccess;
   /** Only the first member or so is wanted: inflate nothing ahead. */
   single?: boolean;
+  /** Bodies will seldom be read, so a skimmed one need not be kept. */
+  isForListing?: boolean;
   /** Stands in for the usual way through sound gzip members. */
   fastPath?: (
     reader: ByteReader,
@@ -46,7 +46,7 @@ export class MemberReader {
   #stray = 0;
   /** The first content of the member being streamed, which shows what a damaged one held. */
   #opening?: Uint8Array;
-  #reread = 0;
+  #recovery?: MemberRecovery;
 
   constructor(reader: ByteReader, framing: Framing) {
     this.#reader = reader;
@@ -85,7 +85,8 @@ export class MemberReader {
       } catch (error) {
         if (!recover || !(error instanceof WarcError) || reader.failure) throw error;
         this.#stray = 0;
-        await this.#skipDamage(offset, error);
+        this.#recovery ??= new (await import("./search.ts")).MemberRecovery(reader, framing);
+        await this.#recovery.skipDamage(offset, error, this.#opening);
         yield [lostPiece(error, framing.compression, offset, reader.position)];
       }
     }
@@ -168,20 +169,5 @@ export class MemberReader {
     // Zeros that stop inside a member have wiped its start: the damage begins where they do.
     if ((await reader.fill(magic.length)) && !startsWith(reader.view(), magic)) reader.seek(start);
     this.#stray += reader.position - start;
-  }
-
-  async #skipDamage(offset: number, error: WarcError): Promise<void> {
-    const reader = this.#reader;
-    const failedAt = reader.position;
-    if (!this.#opening && offset >= reader.earliest) {
-      this.#opening = (await this.#framing.probe(reader.view(offset, offset + CHUNK_SIZE))).start;
-    }
-    const affordable = this.#reread < REREADS * (failedAt + CHUNK_SIZE);
-    reader.seek(Math.min(Math.max(offset + 1, affordable ? 0 : failedAt), reader.end));
-    this.#reread += Math.max(failedAt - reader.position, 0);
-    const carrier = nestedArchiveStart(this.#opening ?? NO_BYTES) >= 0;
-    const { skipToTrueMember } = await import("./search.ts");
-    await skipToTrueMember(reader, this.#framing, carrier, error.code === "truncated");
-    reader.throwFailure();
   }
 }

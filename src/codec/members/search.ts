@@ -1,10 +1,11 @@
+import type { WarcError } from "../../io/errors.ts";
 import { ByteReader } from "../../io/sources/byte-reader.ts";
-import { find, KiB, MiB, startsWith } from "../../platform/bytes.ts";
+import { find, KiB, MiB, NO_BYTES, startsWith } from "../../platform/bytes.ts";
 import type { Framing } from "./framing.ts";
 import { gzipFraming } from "./gzip.ts";
 import { GZIP_MAGIC } from "./gzip-format.ts";
 import { storedBlock } from "./gzip-probes.ts";
-import { isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
+import { isNewline, nestedArchiveStart, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
 
 /** A member that decodes this far without a fault is not one that another's block headers cut up. */
 const PROOF_SIZE = MiB;
@@ -58,7 +59,7 @@ export async function nextChain(reader: ByteReader, framing: Framing, limit = In
  * archived archive shows its own members unchanged; those must not be taken for records of this file.
  * `carrier` says that the damaged member's payload starts like an archive, and `cut` that the input ended in it.
  */
-export async function skipToTrueMember(reader: ByteReader, framing: Framing, carrier: boolean, cut: boolean) {
+async function skipToTrueMember(reader: ByteReader, framing: Framing, carrier: boolean, cut: boolean) {
   const searchedFrom = reader.position;
   let nestedEnd = -1;
   for (let chain = await nextChain(reader, framing); chain; chain = await nextChain(reader, framing)) {
@@ -79,6 +80,35 @@ export async function skipToTrueMember(reader: ByteReader, framing: Framing, car
     carrier = !closesPayload;
     nestedEnd = chain.end;
     reader.seek(chain.end);
+  }
+}
+
+/** Recovery rereads the end of a damaged member. Allowing each byte this many rereads keeps it linear. */
+const REREADS = 16;
+
+/** Takes a reader past each damaged member of a file. */
+export class MemberRecovery {
+  readonly #reader: ByteReader;
+  readonly #framing: Framing;
+  #reread = 0;
+
+  constructor(reader: ByteReader, framing: Framing) {
+    this.#reader = reader;
+    this.#framing = framing;
+  }
+
+  /** `seen` is the first content of the member at `offset`, if any came out before the error. */
+  async skipDamage(offset: number, error: WarcError, seen: Uint8Array | undefined): Promise<void> {
+    const reader = this.#reader;
+    const failedAt = reader.position;
+    const opening =
+      seen ??
+      (offset >= reader.earliest ? (await this.#framing.probe(reader.view(offset, offset + MiB))).start : NO_BYTES);
+    const affordable = this.#reread < REREADS * (failedAt + MiB);
+    reader.seek(Math.min(Math.max(offset + 1, affordable ? 0 : failedAt), reader.end));
+    this.#reread += Math.max(failedAt - reader.position, 0);
+    await skipToTrueMember(reader, this.#framing, nestedArchiveStart(opening) >= 0, error.code === "truncated");
+    reader.throwFailure();
   }
 }
 

@@ -23,7 +23,7 @@ export interface Output<Item> {
 }
 
 /** Enough small pieces to keep the other cores busy while one works on a large piece. */
-const IN_FLIGHT = { pieces: 1024, bytes: 8 * MiB };
+const IN_FLIGHT = { pieces: 1024, bytes: 4 * MiB };
 const weight = ({ bytes }: Piece) => Math.max(1 / IN_FLIGHT.pieces, bytes.length / IN_FLIGHT.bytes);
 const LEVELS = { gzip: [0, 9], zstd: [1, 19], none: [-Infinity, Infinity] };
 

@@ -1,8 +1,7 @@
 import { Body } from "../../io/bodies/body.ts";
+import { charsetOf } from "../../io/bodies/charset.ts";
 import type { SpoolOptions } from "../../io/bodies/spool.ts";
-import { Spool } from "../../io/bodies/spool.ts";
 import { MemoryStore } from "../../io/bodies/store.ts";
-import { charsetOf } from "../../io/bodies/text.ts";
 import { quote, WarcError } from "../../io/errors.ts";
 import { limits, MEMORY_BLOCK } from "../../io/limits.ts";
 import { blobSource, chunksOf, readRange, toBytes } from "../../io/sources/source.ts";
@@ -84,7 +83,9 @@ export function bodySource(body: BodyInit, spool?: SpoolOptions): BodySource {
   if (typeof body !== "object" || !("getReader" in body || Symbol.asyncIterator in body)) {
     throw new WarcError("invalid-argument", "a body is a string, bytes, a Blob or a stream");
   }
-  return () => Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
+  // Loaded late, so that a bundle which only reads does without it.
+  return async () =>
+    (await import("../../io/bodies/spool.ts")).Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
 }
 
 /** A string is stored as UTF-8, whatever charset its page came in. */

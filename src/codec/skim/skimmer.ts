@@ -4,6 +4,7 @@ import type { ByteReader } from "../../io/sources/byte-reader.ts";
 import { concatPrivately, KiB, NO_BYTES } from "../../platform/bytes.ts";
 import type { Inflater } from "../../platform/kernel/inflater.ts";
 import type { Task } from "../../platform/threads/task.ts";
+import { statedLayers } from "../http/codings.ts";
 import { WHOLE_MEMBER_LIMIT } from "../members/gzip-format.ts";
 import { GzipRuns } from "../members/gzip-runs.ts";
 import type { InflatedRun } from "../members/inflate-run.ts";
@@ -17,6 +18,8 @@ import { headsIn, openingAt, skimRun } from "./skim-run.ts";
 import { SkimmedBlock } from "./skimmed-block.ts";
 
 const LEAST_LOOKAHEAD = 256 * KiB;
+/** Copying members larger than this to a helper takes longer than skimming them. */
+const WORTH_SENDING = 8 * KiB;
 
 /** Gives members with only their heads inflated, wherever their end can be told without the rest. */
 export class Skimmer extends GzipRuns {
@@ -24,6 +27,7 @@ export class Skimmer extends GzipRuns {
   readonly #options: MemberOptions;
   /** How much of the source has been searched in vain. A limit on it keeps wrong lengths from taking quadratic time. */
   #wasted = 0;
+  #hasLargeMembers = false;
 
   constructor(reader: ByteReader, inflater: Inflater, options: MemberOptions) {
     super(reader, inflater);
@@ -32,7 +36,9 @@ export class Skimmer extends GzipRuns {
 
   override async next(): Promise<SourcePiece[]> {
     const { reader, inflater } = this;
+    const start = reader.position;
     const pieces = await super.next();
+    this.#hasLargeMembers = reader.position - start > pieces.length * WORTH_SENDING;
     this.lookahead = Math.max(Math.floor(this.lookahead * 0.75), LEAST_LOOKAHEAD);
     const opening = pieces.length ? undefined : openingAt(inflater, inflater.open(reader.view()), reader.view(), 0);
     if (!opening?.size) return pieces;
@@ -47,7 +53,13 @@ export class Skimmer extends GzipRuns {
     const seen = Math.min(end + this.lookahead, reader.end);
     const plan: SkimPlan = { end: end - start, isLast: reader.ended && seen === reader.end };
     const bytes = () => reader.view(start, seen);
-    return { name: "skim", plan, input: () => [bytes()], here: () => skimRun(inflater, bytes(), plan) };
+    return {
+      name: "skim",
+      plan,
+      staysHere: this.#hasLargeMembers,
+      input: () => [bytes()],
+      here: () => skimRun(inflater, bytes(), plan),
+    };
   }
 
   protected override toPiece(content: Uint8Array, end: number, isOpening: boolean): SourcePiece {
@@ -55,6 +67,18 @@ export class Skimmer extends GzipRuns {
     const offset = this.reader.position;
     const opening = concatPrivately([content]);
     const heads = headsIn(opening) as Heads;
+    const { source, isForListing } = this.#options;
+    // Only a body with layers needs its bytes to say what it has.
+    if (
+      isForListing &&
+      source &&
+      !source.sequentialOnly &&
+      !(heads.message.http && statedLayers(heads.message.http.headers).length)
+    ) {
+      const block = blockInSource(source, { header: heads.header, offset, isPlain: false }, opening);
+      if (heads.header.fields.has("warc-payload-digest"))
+        return this.#skimmedPiece(heads, end, block, () => source.chunks(offset, end));
+    }
     const member = concatPrivately([this.reader.view(offset, end)]);
     const block = new SkimmedBlock(this.inflater, member, offset, heads.header, opening.subarray(heads.header.size));
     return this.#skimmedPiece(heads, end, block, () => new MemoryStore(member).chunks(0, member.length));

@@ -1,4 +1,4 @@
-import { fromByteString } from "../../platform/bytes.ts";
+import { fromByteString, fromHex } from "../../platform/bytes.ts";
 import type { DigestAlgorithm } from "../../platform/hash.ts";
 import { createHash, hashOf } from "../../platform/hash.ts";
 
@@ -56,7 +56,7 @@ export function parseDigest(field: string): { algorithm: string; canonical: stri
   const spelled = (bits: number, alphabet: RegExp) =>
     value.length === Math.ceil((size * 8) / bits) && alphabet.test(value);
   let bytes: Uint8Array | undefined;
-  if (spelled(4, /^[\da-f]+$/i)) bytes = Uint8Array.from(value.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+  if (spelled(4, /^[\da-f]+$/i)) bytes = fromHex(value);
   else if (spelled(5, /^[a-z2-7]+$/i)) bytes = fromBase32(value.toUpperCase(), size);
   else if (spelled(6, /^[\w+/-]+$/)) bytes = fromByteString(atob(value.replaceAll("-", "+").replaceAll("_", "/")));
   return { algorithm, canonical: bytes && formatDigest(algorithm, bytes) };

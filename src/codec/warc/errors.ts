@@ -2,21 +2,12 @@ import { quote, WarcError } from "../../io/errors.ts";
 import { toByteString } from "../../platform/bytes.ts";
 import { QUIRK } from "./fields.ts";
 import type { Header } from "./header.ts";
+import { TEXT_MODE } from "./header.ts";
 import type { PieceWindow } from "./window.ts";
 
 /** The error for a window that can get no more bytes inside `what`. */
 export function cutShort(window: PieceWindow, what: string, offset: number): unknown {
   return window.failure?.reason ?? new WarcError("truncated", `the data ends inside ${what}`, { offset });
-}
-
-const TEXT_MODE = "the file's line ends were converted as text, as by FTP, git or an editor; copy it again as binary";
-
-/** The error for a version line that does not end in CRLF or LF. */
-export function convertedAsText(header: Uint8Array, offset: number): WarcError {
-  const start = toByteString(header.subarray(0, 40));
-  const ending = /^.{8}\r\r/.test(start) ? "CR CR LF" : /^.{8}\r[\w-]/.test(start) ? "a bare CR" : undefined;
-  const fault = ending ? `has lines that end in ${ending}: ${TEXT_MODE}` : `starts with ${quote(start)}`;
-  return new WarcError("bad-header", `a WARC header ${fault}`, { offset });
 }
 
 /** A header with bare LFs, whose length does not hold, has most likely lost the CRs of its block too. */

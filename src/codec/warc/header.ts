@@ -2,7 +2,6 @@ import { quote, WarcError, type Warning } from "../../io/errors.ts";
 import { limits } from "../../io/limits.ts";
 import { CR, find, LF, startsWith, toByteString } from "../../platform/bytes.ts";
 import { nestedArchiveStart, WARC_MAGIC } from "../members/magic.ts";
-import { convertedAsText } from "./errors.ts";
 import { Fields, type Layout, QUIRK, scanHead } from "./fields.ts";
 import type { PieceWindow } from "./window.ts";
 
@@ -33,6 +32,17 @@ export function findVersionLine(bytes: Uint8Array, from = 0): number {
   let at = find(bytes, WARC_MAGIC, from);
   while (at >= 0 && !VERSION_LINE.test(toByteString(bytes.subarray(at, at + 12)))) at = find(bytes, WARC_MAGIC, at + 1);
   return at;
+}
+
+export const TEXT_MODE =
+  "the file's line ends were converted as text, as by FTP, git or an editor; copy it again as binary";
+
+/** The error for a version line that does not end in CRLF or LF. */
+function convertedAsText(header: Uint8Array, offset: number): WarcError {
+  const start = toByteString(header.subarray(0, 40));
+  const ending = /^.{8}\r\r/.test(start) ? "CR CR LF" : /^.{8}\r[\w-]/.test(start) ? "a bare CR" : undefined;
+  const fault = ending ? `has lines that end in ${ending}: ${TEXT_MODE}` : `starts with ${quote(start)}`;
+  return new WarcError("bad-header", `a WARC header ${fault}`, { offset });
 }
 
 /** Whether a line ends in a version, as when a header was cut by a crash and another record appended. */

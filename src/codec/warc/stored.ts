@@ -41,6 +41,7 @@ export class RecordHeader {
   /** The WARC fields. */
   readonly headers: Fields;
   #type?: string;
+  #url?: string;
 
   /** @internal */
   constructor(headers: Fields) {
@@ -55,8 +56,10 @@ export class RecordHeader {
 
   /** `WARC-Target-URI`, without angle brackets. */
   get url(): string | undefined {
+    if (this.#url !== undefined) return this.#url;
     const uri = this.headers.get("warc-target-uri");
-    return uri && withoutBrackets(uri);
+    this.#url = uri && withoutBrackets(uri);
+    return this.#url;
   }
 
   /** `WARC-Record-ID`, with its angle brackets, as other records refer to it. */

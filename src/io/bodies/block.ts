@@ -1,8 +1,8 @@
 import { WarcError } from "../errors.ts";
 import type { RandomAccess } from "../sources/source.ts";
 import { Body } from "./body.ts";
+import { charsetOf } from "./charset.ts";
 import type { Store } from "./store.ts";
-import { charsetOf } from "./text.ts";
 
 /** Stored bytes of a known size. */
 export class Block extends Body {

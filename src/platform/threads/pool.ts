@@ -2,7 +2,6 @@
 // for, so it never idles, and all is done also if no helper ever starts.
 
 import { builtin } from "../builtins.ts";
-import { concat } from "../bytes.ts";
 import { spareCores } from "./cores.ts";
 import { spawn, type Thread } from "./spawn.ts";
 import type { Outcome, Reply, Task } from "./task.ts";
@@ -27,6 +26,8 @@ const MOST_HELPERS = 6;
 
 const helpers: Helper[] = [];
 const waiting: Pending[] = [];
+/** Memory that has carried input to a helper, and has come back. New memory is slow to touch. */
+const spareMemory: ArrayBuffer[] = [];
 let hasFailed = false;
 let nextTurn: Promise<void> | undefined;
 
@@ -58,6 +59,22 @@ export function turn(): Promise<void> {
   return nextTurn;
 }
 
+function joined(parts: Uint8Array[]): Uint8Array {
+  const size = parts.reduce((sum, { length }) => sum + length, 0);
+  const spare = spareMemory.pop();
+  const bytes = new Uint8Array(
+    spare && spare.byteLength >= size ? spare : new ArrayBuffer(Math.ceil(size * 1.5)),
+    0,
+    size,
+  );
+  let at = 0;
+  for (const part of parts) {
+    bytes.set(part, at);
+    at += part.length;
+  }
+  return bytes;
+}
+
 function handOut(): void {
   for (const { thread, isReady, sent } of helpers.slice(0, helperLimit())) {
     while (isReady && sent.length < DEPTH && waiting.length) {
@@ -65,7 +82,7 @@ function handOut(): void {
       const { name, plan } = next.task;
       const input = next.task.input();
       if (sent.push(next) === 1) thread.setBusy(true);
-      thread.post({ name, plan, bytes: concat(input), sizes: input.map(({ length }) => length) });
+      thread.post({ name, plan, bytes: joined(input), sizes: input.map(({ length }) => length) });
     }
   }
 }
@@ -91,13 +108,16 @@ function addHelper(): void {
     helpers.splice(helpers.indexOf(helper), 1);
     hasFailed ||= isFailure;
     helper.thread.end();
+    spareMemory.length = 0;
     waiting.unshift(...helper.sent.splice(0));
     if (waiting.length) turn();
   }
   function onReply(reply: Reply) {
     if (reply === "ready") helper.isReady = true;
-    else if (reply !== "idle") helper.sent.shift()?.resolve(reply);
-    else if (!helper.sent.length) return remove(false);
+    else if (reply !== "idle") {
+      helper.sent.shift()?.resolve(reply.outcome);
+      spareMemory.push(reply.input);
+    } else if (!helper.sent.length) return remove(false);
     handOut();
     if (!helper.sent.length) helper.thread.setBusy(false);
   }

@@ -11,10 +11,8 @@ export function serve(work: (order: Order) => Outcome): void {
   let hasWorked = false;
   port.addEventListener("message", ({ data }) => {
     const outcome = work(data);
-    send(
-      outcome,
-      outcome.buffers.map(({ buffer }) => buffer),
-    );
+    const input = data.bytes.buffer;
+    send({ outcome, input }, [input, ...outcome.buffers.map(({ buffer }) => buffer)]);
     hasWorked = true;
   });
   setInterval(() => {

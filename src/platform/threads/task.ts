@@ -9,8 +9,8 @@ export interface Task<Result extends Outcome = Outcome> {
   /** Its bytes, wherever they are by the time that it is sent. */
   input(): Uint8Array[];
   plan?: unknown;
-  /** Nothing else is going on, so it is done sooner here than by a helper that must first wake. */
-  isLone?: boolean;
+  /** It is done sooner here than it could be sent. */
+  staysHere?: boolean;
   /** Does it on this thread. */
   here(): Result;
 }
@@ -21,5 +21,5 @@ export interface Order extends Pick<Task, "name" | "plan"> {
   sizes: number[];
 }
 
-/** What a helper sends: an outcome for each order in turn, and word that it has started or has long been idle. */
-export type Reply = Outcome | "ready" | "idle";
+/** What a helper sends: for each order in turn, its outcome and its memory back; and word that it has started or has long been idle. */
+export type Reply = { outcome: Outcome; input: ArrayBuffer } | "ready" | "idle";

@@ -1,0 +1,3 @@
+export function charsetOf(contentType: string): string | undefined {
+  return /;\s*charset\s*=\s*["']?([^\s"';,]+)/i.exec(contentType)?.[1];
+}

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import { runInBrowser } from "./support/browser-suite.ts";
 import { DENO, NODE_WITH_TSX } from "./support/runtimes.ts";
@@ -38,12 +39,17 @@ const WITH_NODE = [...PORTABLE, "node", "cli"];
 const ON_SOURCE = { TSX_TSCONFIG_PATH: "test/on-source.json" };
 
 const targets: Record<string, () => Promise<string>> = {
-  node: () => runIn(NODE_WITH_TSX, filesIn(...WITH_NODE)),
+  node: () => runIn(NODE_WITH_TSX, filesIn(...WITH_NODE, "platform")),
   // The command is always the built one.
   source: () => runIn(NODE_WITH_TSX, filesIn(...PORTABLE, "node", "layout"), ON_SOURCE),
   portable: () =>
     runIn([...NODE_WITH_TSX, "--import", "./test/support/hide-builtins.js"], filesIn(...PORTABLE), ON_SOURCE),
-  deno: () => runIn([DENO, "run", "-A", "--v8-flags=--expose-gc"], filesIn(...WITH_NODE)),
+  // Commands and scripts that the tests start inherit the option.
+  fallback: () =>
+    runIn(NODE_WITH_TSX, filesIn(...WITH_NODE), {
+      NODE_OPTIONS: `--import ${pathToFileURL("test/support/hide-kernel.js")}`,
+    }),
+  deno: () => runIn([DENO, "run", "-A", "--v8-flags=--expose-gc"], filesIn(...WITH_NODE, "platform")),
   chromium: () => runInBrowser("chromium", filesIn(...PORTABLE), site),
   firefox: () => runInBrowser("firefox-esr", filesIn(...PORTABLE), site),
   system: () => runIn(NODE_WITH_TSX, filesIn("viewer", "peers", "examples", "package")),

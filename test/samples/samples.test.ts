@@ -99,4 +99,16 @@ test("Heritrix's revisits resolve across files, and a classic CDX is read", asyn
   assert.is((await collect(readIndex(await open("iipc/hello-world.warc.cdx"))))[0].offset, 1260);
 });
 
+test("skimmed listings equal full ones", async () => {
+  for (const name of archives.filter((name) => name.endsWith(".gz"))) {
+    for (const command of [
+      ["ls", "--json"],
+      ["cdx", "--post-append"],
+    ]) {
+      const [full, skimmed] = await Promise.all([[], ["--skim"]].map((flags) => run([...command, ...flags, name])));
+      assert.equal([skimmed.out, skimmed.err], [full.out, full.err], name);
+    }
+  }
+});
+
 test.run();

@@ -55,7 +55,7 @@ export async function recordsIn(directory) {
 export function startScript(source, args = [], options = {}) {
   const [index, node] = ["index", "node"].map((name) => pathToFileURL(resolve(`dist/bundled/${name}.js`)));
   const head = `const args = ${JSON.stringify(args)};
-    const { createRecord, recordingFetch, WarcWriter } = await import("${index}");
+    const { createRecord, readWarc, recordingFetch, WarcWriter } = await import("${index}");
     const { createArchive, createFile, openArchive, prune } = await import("${node}");`;
   const command = [...THIS_RUNTIME, join(directoryWith({ "script.mjs": `${head}\n${source}` }), "script.mjs")];
   return start(command, options);

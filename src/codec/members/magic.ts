@@ -8,14 +8,8 @@ export const ZSTD_MAGIC = Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd);
 export const ZSTD_DICTIONARY_FRAME = Uint8Array.of(0x5d, 0x2a, 0x4d, 0x18);
 export const WARC_MAGIC = utf8("WARC/");
 
-const RECORD_START = /^\s*(?:WARC\/\d|[a-z][a-z\d+.-]*:[^\n]* \d{8,28} [^\n]*\d\r?\n)/i;
 const CARRIER =
   /^[\s\S]*?\r?\n\r?\n(?:HTTP\/[\s\S]*?\r?\n\r?\n(?:[\da-f]+\r\n)?)?(?=WARC\/\d|\x1f\x8b\x08|\x28\xb5\x2f\xfd|(\r?\n|[\s\S]|$))/i;
-
-/** Whether uncompressed bytes open with a WARC or an ARC record. */
-export function startsRecord(bytes: Uint8Array): boolean {
-  return startsWith(bytes, WARC_MAGIC) || RECORD_START.test(toByteString(bytes.subarray(0, 4 * KiB)));
-}
 
 /** If the payload of the record that starts `bytes` may itself be an archive, where it starts; otherwise -1. */
 export function nestedArchiveStart(bytes: Uint8Array): number {

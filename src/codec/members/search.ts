@@ -5,7 +5,8 @@ import type { Framing } from "./framing.ts";
 import { gzipFraming } from "./gzip.ts";
 import { GZIP_MAGIC } from "./gzip-format.ts";
 import { storedBlock } from "./gzip-probes.ts";
-import { isNewline, nestedArchiveStart, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
+import { isNewline, nestedArchiveStart, WARC_MAGIC, ZSTD_MAGIC } from "./magic.ts";
+import { startsRecord } from "./record-start.ts";
 
 /** A member that decodes this far without a fault is not one that another's block headers cut up. */
 const PROOF_SIZE = MiB;

@@ -25,7 +25,7 @@ export function possibleEnds(
   end: number,
 ): number[] {
   const ends: number[] = [];
-  const next = (from: number) => input.find(size % 2 ** 32, 4, from, end - MARK + 4);
+  const next = (from: number) => input.find(size % 2 ** 32, from, end - MARK + 4);
   for (let at = next(start); at >= 0 && ends.length < 2; at = next(at + 1)) {
     ends.push(at + 4);
     if (!isGzipHeader(bytes, at + 4)) ends.push(at + 4);

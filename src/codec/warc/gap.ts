@@ -1,8 +1,9 @@
 import { MemoryStore } from "../../io/bodies/store.ts";
 import { KiB, LF, MiB, startsWith, toByteString } from "../../platform/bytes.ts";
 import { GZIP_MAGIC } from "../members/gzip-format.ts";
-import { compressedMagic, isBlank, isNewline, startsRecord, WARC_MAGIC, ZSTD_MAGIC } from "../members/magic.ts";
+import { compressedMagic, isBlank, isNewline, WARC_MAGIC, ZSTD_MAGIC } from "../members/magic.ts";
 import { readMembers } from "../members/read.ts";
+import { startsRecord } from "../members/record-start.ts";
 import { fillLine, parseArcHeader, startsArcFile } from "./arc.ts";
 import { findVersionLine, startsWarc } from "./header.ts";
 import { type Gap, SEPARATOR } from "./separator.ts";

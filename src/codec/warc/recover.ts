@@ -29,7 +29,7 @@ export async function skipDamage(
   position: number,
   isArc?: boolean,
 ): Promise<Damage> {
-  const estimate = window.estimateOffset(position);
+  const estimate = estimateOffset(window, position);
   const offset = estimate ?? Math.min(error.offset ?? Infinity, window.offset);
   const blocked = window.failure?.reason === error;
   if (!blocked) {
@@ -38,7 +38,7 @@ export async function skipDamage(
     if (payload >= 0 && (await holdsArchive(window, payload))) await skipNested(window, payload);
     else if (window.size) window.consume(1);
     if (await ((isArc ?? opensLikeArc(window)) ? findArcRecord(window) : findWarcRecord(window))) {
-      const end = window.estimateOffset(window.position) ?? window.offset;
+      const end = estimateOffset(window, window.position) ?? window.offset;
       return { offset, length: Math.max(end - offset, 1), error };
     }
   }
@@ -129,4 +129,15 @@ function opensLikeArc(window: PieceWindow): boolean {
   const bytes = window.view(0, ARC_LINE_LIMIT);
   if (findVersionLine(bytes) >= 0) return false;
   return bytes.some((byte, at) => byte === LF && parseArcHeader(window, at + 1) !== undefined);
+}
+
+/**
+ * About where in the source the byte at `position` lies, if that is inside the member being read, as in a file that
+ * was gzipped whole. No exact offset exists there, so this goes by the member's ratio of compression.
+ */
+function estimateOffset(window: PieceWindow, position: number): number | undefined {
+  const member = window.memberAt(0);
+  if (!member || member.from >= position || member.to <= position) return undefined;
+  const inflated = (member.to === Infinity ? window.position + window.size : member.to) - member.from;
+  return member.offset + Math.floor(((member.end - member.offset) * (position - member.from)) / inflated);
 }

@@ -93,17 +93,6 @@ export class PieceWindow {
     return member && member.to > this.position ? member.offset : this.sourceEnd;
   }
 
-  /**
-   * About where in the source the byte at `position` lies, if that is inside the member being read, as in a file that
-   * was gzipped whole. No exact offset exists there, so this goes by the member's ratio of compression.
-   */
-  estimateOffset(position: number): number | undefined {
-    const member = this.memberAt(0);
-    if (!member || member.from >= position || member.to <= position) return undefined;
-    const inflated = (member.to === Infinity ? this.position + this.size : member.to) - member.from;
-    return member.offset + Math.floor(((member.end - member.offset) * (position - member.from)) / inflated);
-  }
-
   /** Where files of two kinds were joined, the first ends for the parser before the second starts. */
   get #hasPiece(): boolean {
     const piece = this.#batch[this.#taken];

@@ -56,10 +56,10 @@ export const fallbackInflater: Inflater = {
         if (last.state !== "full" || size >= limit) return { ...last, end, bytes: concat(parts) };
       }
     },
-    find(word, size, start, end) {
+    find(word, start, end) {
       const bytes = input.subarray(0, end);
       let at = bytes.indexOf(word & 255, start);
-      while (at >= 0 && readUint(bytes, at, size) !== word >>> 0) at = bytes.indexOf(word & 255, at + 1);
+      while (at >= 0 && readUint(bytes, at, 4) !== word >>> 0) at = bytes.indexOf(word & 255, at + 1);
       return at + 4 <= bytes.length ? at : -1;
     },
   }),

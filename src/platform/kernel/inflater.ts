@@ -16,8 +16,8 @@ export interface Inflated {
 export interface DeflateInput {
   /** Inflates the raw stream at `start`. Once there are `limit` bytes, it may stop as "full". */
   inflate(start: number, limit: number): Inflated;
-  /** Where the first `size` bytes of a little-endian word next lie from `start` on, with the word before `end`; or -1. */
-  find(word: number, size: 3 | 4, start: number, end: number): number;
+  /** Where a little-endian word of four bytes first lies between `start` and `end`, or -1. */
+  find(word: number, start: number, end: number): number;
 }
 
 export interface Inflater {

@@ -21,7 +21,7 @@ interface Functions {
   inputAt(): number;
   outputSize(): number;
   crc32(start: number, end: number, previous: number): number;
-  find(start: number, end: number, word: number, mask: number): number;
+  find(start: number, end: number, word: number): number;
 }
 
 /** By status, from the first that is a fault. */
@@ -79,11 +79,11 @@ export function kernelInflater(): Inflater | undefined {
           loadFrom(at);
         }
       },
-      find(word, size, start, wantedEnd) {
+      find(word, start, wantedEnd) {
         const end = Math.min(wantedEnd, bytes.length);
         for (let at = start; at + 4 <= end; at = loadedEnd - 3) {
           if (!isLoaded(at)) loadFrom(at);
-          const found = find(addressOf(at), addressOf(Math.min(end, loadedEnd)), word, size === 4 ? -1 : 0xffffff);
+          const found = find(addressOf(at), addressOf(Math.min(end, loadedEnd)), word);
           if (found >= 0) return found - INPUT + loadedStart;
         }
         return -1;

@@ -77,8 +77,8 @@ test("skimmed records are the same values, whatever their kind", async () => {
 });
 
 test("damage in a body is raised when that body is read, and only then", async () => {
-  const damaged = gzip(record("damaged", noise(20_000)), 0);
-  damaged[15_000] ^= 1;
+  const damaged = gzip(record("damaged", noise(90_000)), 0);
+  damaged[85_000] ^= 1;
   const file = bytes(gzip(page("a", 9000)), damaged, tail);
   const records = await readAll(file, SKIM);
   assert.equal(records.map(nameOf), ["a", "damaged", "tail"]);

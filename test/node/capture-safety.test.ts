@@ -173,6 +173,7 @@ test("a stalled sink does not outlast a fetch's signal or timeout", async () => 
   const bodies = (await Promise.all(Array.from({ length: 70 }, () => fetch(site.origin).catch(() => {})))).filter(
     Boolean,
   );
+  await sleep(200);
   assert.is((await fails(fetch(site.origin, { signal: AbortSignal.timeout(50) }))).name, "TimeoutError");
   await Promise.all([fails(fetch(site.origin), "timeout"), fails(bodies[0].text(), "timeout")]);
 });

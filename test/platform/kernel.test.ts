@@ -5,7 +5,7 @@ import * as assert from "uvu/assert";
 import { kernelDeflater } from "../../src/platform/kernel/deflater.ts";
 import { fallbackDeflater, fallbackInflater } from "../../src/platform/kernel/fallback.ts";
 import { kernelInflater } from "../../src/platform/kernel/kernel-inflater.ts";
-import { MiB, noise, seeded } from "../support/archives.ts";
+import { MiB, noise, seeded, sleep } from "../support/archives.ts";
 
 const CASES = Number(process.env.CASES ?? 30_000);
 const SEED = Number(process.env.SEED ?? 1);
@@ -111,9 +111,11 @@ withZlib("every split and every cut of a stream gives what zlib gives", () => {
   }
 });
 
-withZlib(`${CASES} mutated streams give zlib's bytes, or its refusal`, () => {
+withZlib(`${CASES} mutated streams give zlib's bytes, or its refusal`, async () => {
   const seen = { ended: 0, cut: 0, bad: 0 };
   for (let seed = SEED; seed < SEED + CASES / 100; seed++) {
+    // Node keeps each of zlib's errors until the event loop turns.
+    if (seed % 50 === 0) await sleep(0);
     const pick = seeded(seed);
     const sound = zlib.deflateRawSync(sample(pick(10) ? pick(600) : pick(9000), pick), settings(pick));
     for (let round = 0; round < 100; round++) {
@@ -134,7 +136,7 @@ withZlib(`${CASES} mutated streams give zlib's bytes, or its refusal`, () => {
   );
 });
 
-test("a match cannot reach into what an earlier stream left behind", () => {
+withZlib("a match cannot reach into what an earlier stream left behind", () => {
   const earlier = noise(40_000);
   const stream = zlib.deflateRawSync(Buffer.concat([earlier.subarray(-300), noise(40, 2)]), { dictionary: earlier });
   inSteps(kernel, zlib.deflateRawSync(earlier), [35_000]);

@@ -48,10 +48,12 @@ withHelpers(
     };
     const [digest, sent] = await run(withWorkers("real.call(this, order, moved);"));
     assert.is(sent, "deflate,inflate");
-    assert.equal(await run(withWorkers("if (count > 5) this.terminate(); else real.call(this, order, moved);")), [
-      digest,
-      "deflate",
-    ]);
+    // Deno tells nobody when a worker is ended from outside.
+    if (!("Deno" in globalThis))
+      assert.equal(await run(withWorkers("if (count > 5) this.terminate(); else real.call(this, order, moved);")), [
+        digest,
+        "deflate",
+      ]);
     assert.equal(await run(`process.getBuiltinModule("node:worker_threads").Worker = undefined;${WORK}`), [digest]);
   },
 );

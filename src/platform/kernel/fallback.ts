@@ -16,22 +16,39 @@ interface InflateFields {
   p: Uint8Array;
 }
 
+/** If a stored block starts at that bit of `input`: as much of its content as is there. It throws at a bad length. */
+function storedAt(input: Uint8Array, bit = 0): Uint8Array {
+  const start = bit + 3 > 8 ? 6 : 5;
+  if (input.length < start || (readUint(input, 0, 2) >> (bit + 1)) & 3) return NO_BYTES;
+  if ((readUint(input, start - 4, 2) ^ readUint(input, start - 2, 2)) !== 0xffff)
+    throw new Error("invalid stored length");
+  return input.subarray(start);
+}
+
 function resumable(): (input: Uint8Array) => Inflated {
-  let bytes: Uint8Array = NO_BYTES;
-  const stream = new Inflate((output) => {
-    bytes = output;
-  });
+  let output: Uint8Array = NO_BYTES;
+  let stream: Inflate | undefined;
+  /** fflate holds a stored block back until all of it is there. This much of it has been given out meanwhile. */
+  let givenAhead = 0;
   return (input) => {
     const given = input.slice(0, INPUT_STEP);
-    bytes = NO_BYTES;
+    output = NO_BYTES;
     try {
+      if (!stream) storedAt(given);
+      stream ??= new Inflate((bytes) => {
+        output = bytes;
+      });
       if (given.length) stream.push(given);
+      const { s: state, p: unused } = stream as unknown as InflateFields;
+      const hasEnded = state.f && !state.l;
+      const held = hasEnded || state.l ? NO_BYTES : storedAt(unused, state.p);
+      const bytes = output.length ? concat([output.subarray(givenAhead), held]) : held.subarray(givenAhead);
+      givenAhead = held.length;
+      if (hasEnded) return { state: "ended", end: given.length - unused.length + (state.p ? 1 : 0), bytes };
+      return { state: given.length < input.length ? "full" : "cut", end: given.length, bytes };
     } catch (error) {
-      return { state: "bad", end: given.length, bytes, fault: (error as Error).message };
+      return { state: "bad", end: given.length, bytes: NO_BYTES, fault: (error as Error).message };
     }
-    const { s: state, p: unused } = stream as unknown as InflateFields;
-    if (state.f && !state.l) return { state: "ended", end: given.length - unused.length + (state.p ? 1 : 0), bytes };
-    return { state: given.length < input.length ? "full" : "cut", end: given.length, bytes };
   };
 }
 

@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { WarcError } from "../io/errors.ts";
 
 /** A mistake in the command line: exit code 2. */
 export class UsageError extends Error {}
@@ -73,4 +74,15 @@ export function wholeNumber(flag: string, text: string | undefined, least = 0): 
 export function required<Value>(value: Value | undefined, what: string): Value {
   if (value === undefined) throw new UsageError(`${what} is missing`);
   return value;
+}
+
+/** Throws the error, as a mistake in the command line if it is about an option. */
+export function asUsageError(error: unknown): never {
+  throw error instanceof WarcError && error.code.startsWith("invalid-") ? new UsageError(error.message) : error;
+}
+
+export function parsePort(text: string | undefined): number {
+  const port = wholeNumber("--port", text) ?? 0;
+  if (port > 65535) throw new UsageError(`--port takes a number up to 65535, not ${port}`);
+  return port;
 }

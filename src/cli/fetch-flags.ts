@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import type { Compression } from "../codec/members/piece.ts";
-import type { ArchiveOptions, Fidelity } from "../node/archive/archive-writer.ts";
+import type { ArchiveOptions, ArchiveWriter, Fidelity } from "../node/archive/archive-writer.ts";
 import { toByteString, utf8 } from "../platform/bytes.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
+import { formatBytes, say } from "./terminal.ts";
 import { parseDuration, parseSize } from "./units.ts";
 
 export const ARCHIVE_FLAGS = {
@@ -62,4 +63,9 @@ export function archiveOptions(values: Values<typeof ARCHIVE_FLAGS>): ArchiveOpt
     operator: values.operator,
     info: pairs("--info", values.info, "="),
   };
+}
+
+export function sayRecovered({ recovered }: ArchiveWriter): void {
+  for (const { filename, cut } of recovered)
+    say(`finished ${filename}, which was left open${cut ? `, less ${formatBytes(cut)} of a torn record` : ""}`);
 }

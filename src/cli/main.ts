@@ -5,7 +5,9 @@ import { complain, say } from "./terminal.ts";
 
 // Each command is loaded only when it is used, which keeps the start quick.
 const COMMANDS: Record<string, [string, () => Promise<{ command: Command }>]> = {
-  fetch: ["archive URLs", () => import("./commands/fetch.ts")],
+  fetch: ["archive URLs, or mirror a site", () => import("./commands/fetch.ts")],
+  proxy: ["record or replay any HTTP client", () => import("./commands/proxy.ts")],
+  diff: ["list the URLs that differ between two archives", () => import("./commands/diff.ts")],
   ls: ["list records", () => import("./commands/ls.ts")],
   index: ["print chosen fields of each record, as warcio does", () => import("./commands/index.ts")],
   cdx: ["make a CDXJ or CDX index", () => import("./commands/cdx.ts")],

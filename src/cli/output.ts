@@ -11,7 +11,7 @@ import { createFile } from "../node/files/create-file.ts";
 import { unfinishedFiles, writeWholeFile } from "../node/files/whole-file.ts";
 import { utf8 } from "../platform/bytes.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
-import { clearProgress, STOP_SIGNALS } from "./terminal.ts";
+import { clearProgress, onStopSignal } from "./terminal.ts";
 
 type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 
@@ -54,7 +54,7 @@ export async function writeOutput(
   // A device or a pipe is written to, not replaced.
   if (statSync(output, { throwIfNoEntry: false })?.isFile() === false)
     return toStream(bytes()).pipeTo(createFile(output, { overwrite: true }));
-  for (const signal of STOP_SIGNALS) process.on(signal, abandon);
+  onStopSignal(abandon);
   await writeWholeFile(output, bytes(), force);
 }
 

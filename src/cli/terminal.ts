@@ -13,6 +13,7 @@ const SYSTEM_ERRORS: Record<string, string> = {
   ENOTDIR: "a part of the path is not a directory",
   EEXIST: "it exists already; --force replaces it",
   ENOSPC: "the disk is full",
+  EADDRINUSE: "the port is in use",
   EROFS: "the file system is read-only",
 };
 
@@ -41,10 +42,11 @@ export function explain(error: unknown): string {
 }
 
 let bar: SingleBar | undefined;
+let hasStatusLine = false;
 
 /** Makes room for a line of text. The bar comes back with its next update. */
 export function clearProgress(): void {
-  if (bar) process.stderr.write("\r\x1b[K");
+  if (bar || hasStatusLine) process.stderr.write("\r\x1b[K");
 }
 
 export function say(message: string): void {
@@ -104,5 +106,34 @@ export function startProgress(total: number | undefined, format = formatBytes): 
   };
 }
 
-/** Ctrl-C, `kill`, and a terminal that closes. */
-export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** A line on stderr that is rewritten as the work goes on, if that is a terminal. */
+export function startStatusLine(): { show(text: string): void; stop(): void } {
+  let latest = "";
+  const draw = () => {
+    hasStatusLine = latest !== "";
+    if (latest) process.stderr.write(`\r${latest}\x1b[K`);
+  };
+  const timer = process.stderr.isTTY ? setInterval(draw, PROGRESS_DELAY / 2).unref() : undefined;
+  return {
+    show: (text) => {
+      latest = text;
+    },
+    stop() {
+      clearInterval(timer);
+      clearProgress();
+      hasStatusLine = false;
+    },
+  };
+}
+
+/** Calls `stop` at Ctrl-C, at `kill`, and when the terminal closes, until the function returned is called. */
+export function onStopSignal(stop: (signal: NodeJS.Signals) => void): () => void {
+  const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+  for (const signal of signals) process.on(signal, stop);
+  return () => {
+    for (const signal of signals) process.off(signal, stop);
+  };
+}
+
+export const noArchives = (directory: string) =>
+  new Error(`${directory}: there is no WARC, ARC or WACZ file in this directory`);

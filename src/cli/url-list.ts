@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { createInterface } from "node:readline";
 import { shownUrl } from "../captures/secrets/redactor.ts";
 import { quote } from "../io/errors.ts";
-import { UrlList } from "../node/crawl/url-list.ts";
+import { PackedQueue } from "../node/crawl/packed-queue.ts";
 import { UsageError } from "./command.ts";
 import { say } from "./terminal.ts";
 
@@ -24,7 +24,7 @@ export function checkUrl(text: string): string {
 }
 
 /** The URLs of a list, one a line. Blank lines, comments after `#`, quotes and a title are passed over. */
-async function readUrlList(name: string, urls: UrlList): Promise<void> {
+async function readUrlList(name: string, urls: PackedQueue<string>): Promise<void> {
   const before = urls.size;
   let columns: string | undefined;
   let index = -1;
@@ -54,8 +54,8 @@ async function readUrlList(name: string, urls: UrlList): Promise<void> {
 }
 
 /** The URLs on the command line, and those in the lists. */
-export async function gatherUrls(given: string[], lists: string[] = []): Promise<UrlList> {
-  const urls = new UrlList();
+export async function gatherUrls(given: string[], lists: string[] = []): Promise<PackedQueue<string>> {
+  const urls = new PackedQueue<string>();
   for (const url of given) urls.add(checkUrl(url));
   for (const list of lists) await readUrlList(list, urls);
   return urls;

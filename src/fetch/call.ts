@@ -1,5 +1,6 @@
 import type { RunStamp } from "../captures/run-stamp.ts";
-import type { Redactor } from "../captures/secrets/redactor.ts";
+import { newRunId } from "../captures/run-stamp.ts";
+import { Redactor } from "../captures/secrets/redactor.ts";
 import { readyToWrite } from "../codec/encode.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { CaptureSink } from "../codec/writer.ts";
@@ -10,12 +11,11 @@ import { BUDGET } from "./budget.ts";
 import { type CaptureOptions, startTimeout } from "./capture-options.ts";
 import { isMachineFailure } from "./failures.ts";
 import { LiveBody } from "./live-body.ts";
-import { firstHop, followRedirects, type Hop } from "./redirects.ts";
+import type { Hop } from "./redirects.ts";
 import type { FetchMissing, Written } from "./replay/fetch-missing.ts";
 import { RedirectChain } from "./replay/replayer.ts";
-import { hasNoBody, toResponse } from "./response.ts";
-import type { Exchange, FetchArguments, Route, Upload } from "./transport.ts";
-import { readUpload } from "./upload.ts";
+import type { StoredAnswer } from "./replay/stored-answer.ts";
+import type { Exchange, Route, Upload } from "./transport.ts";
 
 /** An archive to answer from first. */
 export interface ArchiveCache {
@@ -24,8 +24,8 @@ export interface ArchiveCache {
   locate(records: WarcRecord[], appended: unknown): Promise<Written | undefined>;
 }
 
-/** What the calls of one capturing `fetch` share. */
-interface Shared {
+/** What the calls that record into one sink share. */
+export interface Recorder {
   sink: CaptureSink;
   options: CaptureOptions;
   cache: ArchiveCache | undefined;
@@ -34,111 +34,127 @@ interface Shared {
   writes: Set<Promise<unknown>>;
 }
 
-interface Fetched extends Exchange {
+export function createRecorder(sink: CaptureSink, options: CaptureOptions, cache?: ArchiveCache): Recorder {
+  return { sink, options, cache, redactor: new Redactor(options), writes: new Set() };
+}
+
+/** What a call takes from a `Request`. */
+export type CallSettings = Partial<Pick<Request, "signal" | "cache" | "redirect">>;
+
+/** A response that is being stored. */
+export interface Fetched extends Exchange {
   method: string;
   live: LiveBody;
   written: Promise<Written | undefined>;
 }
 
+export type Answer = Fetched | StoredAnswer;
+
 /** A body that nobody wants any more has this many milliseconds to end. */
-const GRACE = 2000;
+export const GRACE = 2000;
 /** A URL must fit into a header twice over, and servers take far less. */
 const LONGEST_URL = 256 * KiB;
 
-/** One call of a capturing `fetch`, until all its hops are written. */
+/** One request with its redirects, until all of them are written. */
 export class Call {
-  readonly #shared: Shared;
-  readonly #given: FetchArguments;
+  readonly #recorder: Recorder;
   readonly #route: Route;
+  readonly #settings: CallSettings;
   readonly #stamp: Omit<RunStamp, "hop">;
+  readonly #chain: RedirectChain;
   readonly #stop = new AbortController();
   readonly #written: Promise<unknown>[] = [];
-  /** Ends what the caller is waiting for, when the call is stopped. */
-  #interrupt: (reason: unknown) => void = ignore;
+  /** These end what is being waited for, when the call is stopped. */
+  readonly #interrupts: ((reason: unknown) => void)[] = [];
+  #upload?: Upload;
   #hops = 0;
   #isOver = false;
 
-  constructor(shared: Shared, given: FetchArguments, route: Route, stamp: Omit<RunStamp, "hop">) {
-    this.#shared = shared;
-    this.#given = given;
+  constructor(recorder: Recorder, route: Route, settings: CallSettings = {}) {
+    const { sink } = recorder;
+    sink.throwIfFailed();
+    sink.run ??= { id: newRunId(), calls: 0 };
+    this.#recorder = recorder;
     this.#route = route;
-    this.#stamp = stamp;
+    this.#settings = settings;
+    this.#stamp = { run: sink.run.id, call: sink.run.calls++ };
+    this.#chain = new RedirectChain(settings.redirect === "follow");
   }
 
-  async run(
-    hurry: AbortSignal,
-    resolve: (response: Response) => void,
-    reject: (reason: unknown) => void,
-  ): Promise<void> {
-    const { request } = this.#given;
-    const stop = (reason?: unknown) => {
-      this.#stop.abort(reason);
-      this.#interrupt(this.#stop.signal.reason);
+  /** It aborts when the call is stopped. */
+  get signal(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  /** Ends it at once. What has come of a body is still stored. */
+  readonly stop = (reason?: unknown): void => {
+    this.#stop.abort(reason);
+    for (const interrupt of this.#interrupts) interrupt(this.signal.reason);
+  };
+
+  /** Gives the result of `work`, which sends the hops. The sink stays open after that, until they are written. */
+  run<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { sink, options, writes } = this.#recorder;
+    const { signal } = this.#settings;
+    const forward = () => this.stop(signal?.reason);
+    const whenThereIsRoom = async () => {
+      while (writes.size >= BUDGET.backlog) await unlessAborted(Promise.race(writes).catch(ignore), this.signal);
+      return work();
     };
-    const forward = ({ target }: Event) => stop((target as AbortSignal).reason);
-    if (request.signal.aborted) stop(request.signal.reason);
-    for (const signal of [request.signal, hurry]) signal.addEventListener("abort", forward);
-    const callOff = startTimeout(stop, this.#shared.options);
-    await this.#unlessStopped(this.#respond()).then(resolve, async (error) => {
-      // The hops before the failure are in the archive by the time that the caller hears of it.
-      await this.#allWritten().catch(ignore);
-      this.#shared.sink.captures.noteTold(error);
-      reject(error);
-    });
-    await Promise.allSettled(this.#written);
-    callOff();
-    // Using `request` here also keeps it alive, and its signal follows the caller's only for that long.
-    request.signal.removeEventListener("abort", forward);
-    // An upload may still be running when the request has failed.
-    if (request.bodyUsed) this.#stop.abort();
-    this.#isOver = true;
+    return new Promise((resolve, reject) =>
+      sink.captures.run(async () => {
+        if (signal?.aborted) forward();
+        signal?.addEventListener("abort", forward);
+        const callOff = startTimeout(this.stop, options);
+        await this.#unlessStopped(whenThereIsRoom()).then(resolve, async (error) => {
+          // The hops before the failure are in the archive by the time that the caller hears of it.
+          await this.allWritten().catch(ignore);
+          sink.captures.noteTold(error);
+          reject(error);
+        });
+        await Promise.allSettled(this.#written);
+        this.#isOver = true;
+        callOff();
+        // Using the settings here also keeps a `Request` alive, whose signal follows the caller's only for that long.
+        this.#settings.signal?.removeEventListener("abort", forward);
+        // An upload may still be running when the request has failed.
+        if (this.#upload instanceof LiveBody) this.#upload.cut(new DOMException("the request is over", "AbortError"));
+      }, this.stop),
+    );
+  }
+
+  /** The answer to one hop: from the archive, if that is to be asked first and has one. */
+  send(hop: Hop<Upload>): Promise<Answer> {
+    const { cache } = this.#recorder;
+    const number = this.#hops++;
+    this.#upload ??= hop.body;
+    return cache
+      ? cache.fetchMissing.answer(hop, this.#settings.cache, this.#chain, (live) => this.#fetch(live, number))
+      : this.#fetch(hop, number);
+  }
+
+  /** Is done with a redirect. Waiting a moment keeps the hops in order in the archive. */
+  readonly pass = (answer: Answer): unknown => {
+    this.abandon(answer);
+    return "live" in answer && !answer.live.hasEnded && unlessStalled(answer.live.ended);
+  };
+
+  /** Resolves once every hop so far is in the archive. */
+  async allWritten(): Promise<void> {
+    try {
+      await this.#unlessStopped(Promise.all(this.#written));
+    } catch (error) {
+      this.#recorder.sink.captures.noteTold(error);
+      throw error;
+    }
   }
 
   #unlessStopped<Value>(promise: Promise<Value>): Promise<Value> {
     return new Promise((resolve, reject) => {
       promise.then(resolve, reject);
-      this.#interrupt = reject;
-      if (this.#stop.signal.aborted && !this.#isOver) reject(this.#stop.signal.reason);
+      this.#interrupts.push(reject);
+      if (this.signal.aborted && !this.#isOver) reject(this.signal.reason);
     });
-  }
-
-  async #allWritten(): Promise<void> {
-    try {
-      await this.#unlessStopped(Promise.all(this.#written));
-    } catch (error) {
-      this.#shared.sink.captures.noteTold(error);
-      throw error;
-    }
-  }
-
-  async #respond(): Promise<Response> {
-    const { writes, options, cache } = this.#shared;
-    const { request, init } = this.#given;
-    const { signal } = this.#stop;
-    while (writes.size >= BUDGET.backlog) await unlessAborted(Promise.race(writes).catch(ignore), signal);
-    const upload = await readUpload(request, init?.body, options, signal);
-    const chain = new RedirectChain(request.redirect === "follow");
-    const send = (hop: Hop<Upload>) => {
-      const number = this.#hops++;
-      return cache
-        ? cache.fetchMissing.answer(hop, request, chain, (live) => this.#fetch(live, number))
-        : this.#fetch(hop, number);
-    };
-    const pass = (answer: Awaited<ReturnType<typeof send>>) => {
-      if (!("live" in answer)) return undefined;
-      this.#abandon(answer.live);
-      // Waiting a moment keeps the hops in order in the archive.
-      return unlessStalled(answer.live.ended);
-    };
-    const rules = { redirect: request.redirect, staysAtOrigin: this.#route.staysAtOrigin };
-    const final = await followRedirects(firstHop(request, upload), rules, send, pass);
-    if ("live" in final && !final.opaque && !hasNoBody(final.method, final.status))
-      return toResponse(this.#body(final), final, () => this.#abandon(final.live));
-    if ("live" in final) this.#abandon(final.live);
-    await Promise.all(this.#written);
-    return "live" in final
-      ? (final.opaque ?? toResponse(undefined, final))
-      : toResponse(final.body?.(request.signal), final);
   }
 
   async #fetch(hop: Hop<Upload>, number: number): Promise<Fetched> {
@@ -152,14 +168,17 @@ export class Call {
     const exchange = await this.#route.send(hop, signal);
     if (signal.aborted) exchange.body?.[Symbol.asyncIterator]().return?.().catch(ignore);
     signal.throwIfAborted();
-    const live = new LiveBody(exchange.body, this.#shared.options, signal);
+    const live = new LiveBody(exchange.body, this.#recorder.options, signal);
     const written = this.#store(exchange, live, { ...this.#stamp, hop: number });
     written.catch(ignore);
     this.#written.push(written);
     return { ...exchange, live, written, method: hop.method };
   }
 
-  #abandon(live: LiveBody): void {
+  /** Says that its body will be read no further. */
+  abandon(answer: Answer): void {
+    if (!("live" in answer)) return;
+    const { live } = answer;
     live.spool.release();
     if (live.hasEnded) return;
     const timer = setTimeout(() => live.cut(new DOMException("the body was cancelled", "AbortError")), GRACE);
@@ -167,33 +186,34 @@ export class Call {
   }
 
   /** It ends only once the capture is written, so that a page which crashes its parser is in the archive. */
-  async *#body({ live, decode }: Fetched): AsyncGenerator<Uint8Array> {
+  async *body(fetched: Fetched, decode = fetched.decode): AsyncGenerator<Uint8Array> {
+    const { live } = fetched;
     let isWritten = false;
     try {
       for await (const chunk of decode?.(live) ?? live.follow()) {
         // A parser of streams can crash before the end. Most pages have all come by now.
         if (!isWritten && live.hasEnded && !live.error) {
-          await this.#allWritten();
+          await this.allWritten();
           isWritten = true;
         }
         yield chunk;
       }
     } catch (error) {
-      this.#abandon(live);
-      await this.#allWritten().catch(ignore);
+      this.abandon(fetched);
+      await this.allWritten().catch(ignore);
       throw error;
     }
-    this.#abandon(live);
-    if (!isWritten) await this.#allWritten();
+    this.abandon(fetched);
+    if (!isWritten) await this.allWritten();
   }
 
   async #store(exchange: Exchange, live: LiveBody, stamp: RunStamp): Promise<Written | undefined> {
-    const { writes } = this.#shared;
+    const { writes } = this.#recorder;
     const letGo = live.spool.hold();
     const truncated = await live.ended;
     const body = live.spool.share();
     const write = this.#write(
-      () => exchange.records({ body, truncated, stamp, redactor: this.#shared.redactor }),
+      () => exchange.records({ body, truncated, stamp, redactor: this.#recorder.redactor }),
       live.error,
     );
     writes.add(write);
@@ -207,7 +227,7 @@ export class Call {
   }
 
   async #write(build: () => Promise<WarcRecord[]>, bodyError: unknown): Promise<Written | undefined> {
-    const { sink, cache } = this.#shared;
+    const { sink, cache } = this.#recorder;
     let records: WarcRecord[] | undefined;
     try {
       if (isMachineFailure(bodyError)) sink.captures.fail(bodyError);

@@ -1,30 +1,37 @@
-import { newRunId } from "../captures/run-stamp.ts";
-import { Redactor } from "../captures/secrets/redactor.ts";
-import type { CaptureSink } from "../codec/writer.ts";
-import type { ArchiveCache } from "./call.ts";
+import type { Recorder } from "./call.ts";
 import { Call } from "./call.ts";
 import type { CaptureOptions } from "./capture-options.ts";
-import { withIntegrity } from "./response.ts";
-import type { Transport } from "./transport.ts";
+import { firstHop, followRedirects } from "./redirects.ts";
+import { hasNoBody, toResponse, withIntegrity } from "./response.ts";
+import type { FetchArguments, Route, Transport } from "./transport.ts";
+import { readUpload } from "./upload.ts";
 
-/** A `fetch` that sends through `transport`, and stores every hop in `sink`. */
-export function capturingFetch(
-  sink: CaptureSink,
-  transport: Transport,
+async function respond(
+  call: Call,
+  route: Route,
+  { request, init }: FetchArguments,
   options: CaptureOptions,
-  cache?: ArchiveCache,
-): typeof fetch {
-  const shared = { sink, options, cache, redactor: new Redactor(options), writes: new Set<Promise<unknown>>() };
+): Promise<Response> {
+  const upload = await readUpload(request, init?.body, options, call.signal);
+  const rules = { redirect: request.redirect, staysAtOrigin: route.staysAtOrigin };
+  const final = await followRedirects(firstHop(request, upload), rules, (hop) => call.send(hop), call.pass);
+  if ("live" in final && !final.opaque && !hasNoBody(final.method, final.status))
+    return toResponse(call.body(final), final, () => call.abandon(final));
+  call.abandon(final);
+  await call.allWritten();
+  return "live" in final
+    ? (final.opaque ?? toResponse(undefined, final))
+    : toResponse(final.body?.(request.signal), final);
+}
+
+/** A `fetch` that sends through `transport`, and stores every hop. */
+export function capturingFetch(recorder: Recorder, transport: Transport): typeof fetch {
   return async (input, init) => {
-    sink.throwIfFailed();
-    const given = { input, init, request: new Request(input, init) };
+    const request = new Request(input, init);
+    const given = { input, init, request };
     const route = transport(given);
-    sink.run ??= { id: newRunId(), calls: 0 };
-    const call = new Call(shared, given, route, { run: sink.run.id, call: sink.run.calls++ });
-    const response = await new Promise<Response>((resolve, reject) =>
-      sink.captures.run((hurry) => call.run(hurry, resolve, reject)),
-    );
-    const { integrity } = given.request;
-    return integrity ? withIntegrity(response, integrity) : response;
+    const call = new Call(recorder, route, request);
+    const response = await call.run(() => respond(call, route, given, recorder.options));
+    return request.integrity ? withIntegrity(response, request.integrity) : response;
   };
 }

@@ -1,10 +1,11 @@
 import { formatRunStamp, RUN_FIELD } from "../captures/run-stamp.ts";
 import { ExchangeRedactor } from "../captures/secrets/exchange.ts";
+import { withoutFragment } from "../captures/urls/sent-url.ts";
 import { listCodings } from "../codec/http/codings.ts";
 import { createRecord, createRecordOver, newRecordId } from "../codec/record/create.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
-import { iterateStream } from "../io/async/iterate.ts";
 import { toStream } from "../io/async/to-stream.ts";
+import { chunksOf } from "../io/sources/source.ts";
 import { builtin } from "../platform/builtins.ts";
 import type { CaptureOptions } from "./capture-options.ts";
 import { ownRouteOf } from "./dispatchers.ts";
@@ -14,7 +15,7 @@ import type { RecordingOptions } from "./recording-fetch.ts";
 import type { Hop } from "./redirects.ts";
 import type { SentRequest } from "./sent-request.ts";
 import { requestLines, timedProtocol, watchRequest } from "./sent-request.ts";
-import type { Ending, Exchange, Transport, Upload } from "./transport.ts";
+import type { Ending, Exchange, FetchArguments, Transport, Upload } from "./transport.ts";
 import { fieldsOf, uploaded } from "./upload.ts";
 
 /** What `fetch` itself drops on a redirect to another origin. */
@@ -55,7 +56,7 @@ function hiddenRedirect(from: string, to: string, date: Date, fields: object, op
   });
 }
 
-function toExchange(
+export function toExchange(
   hop: Hop<Upload>,
   response: Response,
   sent: SentRequest,
@@ -64,7 +65,7 @@ function toExchange(
 ): Exchange {
   const { status, statusText, headers } = response;
   const { method } = hop;
-  const url = response.redirected ? response.url : hop.url;
+  const url = response.redirected ? withoutFragment(response.url) : hop.url;
   const facts = { status, statusText, headers, url, redirected: hop.redirected || response.redirected };
   if (status === 0) {
     const fields = { "hidden-response": response.type };
@@ -96,7 +97,12 @@ function toExchange(
       await responseRecord(response, ending, secrets, { ...options, date, method }, { ...fields, ...protocols }),
     ];
   }
-  return { ...facts, body: response.body ? iterateStream(response.body) : undefined, records };
+  return { ...facts, body: response.body ? chunksOf(response.body) : undefined, records };
+}
+
+function settingsOf(given: FetchArguments): object {
+  const { cache, credentials, keepalive, mode, referrer, referrerPolicy } = given.request;
+  return { cache, credentials, keepalive, mode, referrer, referrerPolicy, ...given.init, ...ownRouteOf(given) };
 }
 
 /** Sends requests through a `fetch`, and keeps what it shows of them. */
@@ -104,22 +110,9 @@ export function overFetch(fetchOne: typeof fetch, options: RecordingOptions): Tr
   // A browser gives `redirect: "manual"` an empty response, so there it must do the following itself.
   const showsRedirects = builtin("fs") !== undefined || !("location" in globalThis);
   return (given) => {
-    const { request, init } = given;
-    const { cache, credentials, keepalive, mode, referrer, referrerPolicy } = request;
-    const redirect = showsRedirects ? "manual" : request.redirect;
+    const redirect = showsRedirects ? "manual" : given?.request.redirect;
     // Integrity is checked on the last hop's body, after that is stored.
-    const settings = {
-      cache,
-      credentials,
-      keepalive,
-      mode,
-      referrer,
-      referrerPolicy,
-      ...init,
-      ...ownRouteOf(given),
-      integrity: "",
-      redirect,
-    };
+    const settings = { ...(given && settingsOf(given)), integrity: "", redirect };
     return {
       staysAtOrigin: (name) => ORIGIN_BOUND.includes(name),
       async send(hop, signal) {

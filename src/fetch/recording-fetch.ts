@@ -1,5 +1,6 @@
 import type { RecordWriter } from "../codec/writer.ts";
 import { WarcError } from "../io/errors.ts";
+import { createRecorder } from "./call.ts";
 import type { CaptureOptions } from "./capture-options.ts";
 import { capturingFetch } from "./capturing-fetch.ts";
 import { overFetch } from "./over-fetch.ts";
@@ -27,5 +28,8 @@ export function recordingFetch(writer: RecordWriter, options: RecordingOptions =
       `recordingFetch takes a WarcWriter, or an archive from createArchive${hint}`,
     );
   }
-  return capturingFetch(writer.sink, overFetch(options.fetch ?? globalThis.fetch.bind(globalThis), options), options);
+  return capturingFetch(
+    createRecorder(writer.sink, options),
+    overFetch(options.fetch ?? globalThis.fetch.bind(globalThis), options),
+  );
 }

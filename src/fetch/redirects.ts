@@ -10,6 +10,10 @@ export interface Hop<Upload> {
   headers: Headers;
   body: Upload | undefined;
   redirected: boolean;
+  /** For a proxy: the path and the header lines as its client spelled them. */
+  asSent?: { target: string; lines: string[] };
+  /** It must not go to a private or loopback address. */
+  mustBePublic?: boolean;
 }
 
 /** How redirects are followed. */
@@ -62,6 +66,10 @@ function nextHop<Upload>(
   return { url: withoutFragment(url.href), method, headers, body, redirected: true };
 }
 
+export function isRedirect({ status, headers }: { status: number; headers: Headers }): boolean {
+  return REDIRECTS.includes(status) && headers.has("location");
+}
+
 /** Sends hops by the redirect rules of `fetch`, until one has a final response. `pass` is done with any other. */
 export async function followRedirects<Upload, Answer extends { status: number; headers: Headers }>(
   first: Hop<Upload>,
@@ -71,12 +79,11 @@ export async function followRedirects<Upload, Answer extends { status: number; h
 ): Promise<Answer> {
   for (let hop = first, count = 0; ; count++) {
     const answer = await send(hop);
-    const location = answer.headers.get("location");
-    if (mode === "manual" || !REDIRECTS.includes(answer.status) || (location === null && mode !== "error"))
+    if (mode === "manual" || !(mode === "error" ? REDIRECTS.includes(answer.status) : isRedirect(answer)))
       return answer;
     await pass(answer);
     if (mode === "error") throw fetchFailure(new Error("unexpected redirect"));
     if (count === REDIRECT_LIMIT) throw fetchFailure(new Error("redirect count exceeded"));
-    hop = nextHop(hop, answer.status, location as string, staysAtOrigin);
+    hop = nextHop(hop, answer.status, answer.headers.get("location") as string, staysAtOrigin);
   }
 }

@@ -25,6 +25,10 @@ export interface Exchange extends ResponseFacts {
   decode?(stored: LiveBody): AsyncIterable<Uint8Array>;
   /** The request and response records. */
   records(ending: Ending): Promise<WarcRecord[]>;
+  /** For a proxy: the header lines as they came, and the bytes that they describe, without chunk framing. */
+  asReceived?: { lines(): string[]; body(stored: LiveBody): AsyncIterable<Uint8Array> };
+  /** Whether it came from an address that anyone can reach. Undefined where that is not known. */
+  isFromPublic?: boolean;
   /** A response that hides everything, and must reach the caller as it is. */
   opaque?: Response;
 }
@@ -42,4 +46,5 @@ export interface FetchArguments {
   request: Request;
 }
 
-export type Transport = (given: FetchArguments) => Route;
+/** A proxy or a crawler has no `Request` to give. */
+export type Transport = (given?: FetchArguments) => Route;

@@ -72,6 +72,10 @@ export class RecentMap<Value> {
     return this.#newer.get(hash) ?? this.#older.get(hash);
   }
 
+  delete(key: string): void {
+    for (const map of [this.#newer, this.#older]) map.delete(asNumber(key));
+  }
+
   set(key: string, value: Value): void {
     if (this.#newer.size >= this.#size) [this.#older, this.#newer] = [this.#newer, new Map()];
     this.#newer.set(asNumber(key), value);

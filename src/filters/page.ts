@@ -1,8 +1,8 @@
-import { Tokenizer } from "htmlparser2";
 import type { Capture } from "../captures/capture.ts";
 import { mimeTypeOf } from "../captures/capture.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
-import { ignore } from "../io/async/iterate.ts";
+import { refreshTarget } from "../content/links.ts";
+import { walkMarkup } from "../content/markup.ts";
 import { MiB } from "../platform/bytes.ts";
 
 /** A body that people read. */
@@ -20,51 +20,27 @@ const PAGE_LIMIT = 4 * MiB;
 const INLINE = /^(a|abbr|b|code|em|font|i|mark|small|strong|sub|sup|tt|u)$/;
 const EMBEDS = /^(img|video|audio|source|embed|i?frame)$/;
 
-/** The tokenizer keeps no stack of open elements, so any markup takes linear time. */
 function parseHtml(source: string): Page {
   const page: Page = { source, text: "", embedded: [], scripts: "" };
-  let tag = "";
-  let attribute = "";
-  let value = "";
-  const nameAt = (start: number, end: number) => source.slice(start, end).toLowerCase();
+  let openTag = "";
   const onTag = (name: string, opens: boolean) => {
-    tag = opens ? name : "";
+    openTag = opens ? name : "";
     if (!INLINE.test(name)) page.text += " ";
   };
-  const onText = (text: string) => {
-    if (tag === "script") page.scripts += `${text}\n`;
-    else if (tag !== "style") page.text += text;
-  };
-  const tokenizer = new Tokenizer(
-    {},
-    {
-      onopentagname: (start, end) => onTag(nameAt(start, end), true),
-      onclosetag: (start, end) => onTag(nameAt(start, end), false),
-      ontext: (start, end) => onText(source.slice(start, end)),
-      ontextentity: (code) => onText(String.fromCodePoint(code)),
-      onattribname(start, end) {
-        attribute = EMBEDS.test(tag) || tag === "meta" ? nameAt(start, end) : "";
-        value = "";
-      },
-      onattribdata(start, end) {
-        if (attribute) value += source.slice(start, end);
-      },
-      onattribend() {
-        const isRefresh = attribute === "content" && /^\d+ *; *url=/i.test(value);
-        if (isRefresh || attribute === "src" || attribute === "data-src") page.embedded.push(value);
-      },
-      onattribentity: ignore,
-      oncdata: ignore,
-      oncomment: ignore,
-      ondeclaration: ignore,
-      onend: ignore,
-      onopentagend: ignore,
-      onprocessinginstruction: ignore,
-      onselfclosingtag: ignore,
+  walkMarkup(source, {
+    wantsAttribute: (tag, name) =>
+      tag === "meta" ? name === "content" : EMBEDS.test(tag) && /^(data-)?src$/.test(name),
+    onOpen(tag, attributes) {
+      onTag(tag, true);
+      for (const value of attributes?.values() ?? [])
+        if (tag !== "meta" || refreshTarget(value)) page.embedded.push(value);
     },
-  );
-  tokenizer.write(source);
-  tokenizer.end();
+    onClose: (tag) => onTag(tag, false),
+    onText(text) {
+      if (openTag === "script") page.scripts += `${text}\n`;
+      else if (openTag !== "style") page.text += text;
+    },
+  });
   return page;
 }
 

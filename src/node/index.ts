@@ -3,6 +3,7 @@
  * @module warc-streams/node
  */
 
+export type { GivenExchange, GivenHeaders, GivenRequest, GivenResponse } from "../fetch/given-exchange.ts";
 export type { FetchMissingOptions } from "../fetch/replay/fetch-missing.ts";
 export {
   type ArchiveOptions,

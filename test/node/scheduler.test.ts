@@ -6,14 +6,14 @@ import { Scheduler } from "../../src/node/crawl/scheduler.ts";
 test("a list of a million hosts is read only a little ahead", async () => {
   let read = 0;
   function* urls() {
-    while (read < 1e6) yield `http://h${read++}.test/`;
+    while (read < 1e6) yield { url: `http://h${read++}.test/` };
   }
   const stop = new AbortController();
   let done = 0;
   const onDone = () => ++done === 1000 && stop.abort();
   await new Scheduler(urls(), {
     concurrency: 4,
-    delay: 0,
+    delayFor: () => 0,
     retries: 0,
     signal: stop.signal,
     attempt: async () => ({}),
@@ -26,15 +26,18 @@ test("a host far down the list is not held up by one that must wait", async () =
   const urls = [...Array.from({ length: 30_000 }, (_, at) => `http://slow.test/${at}`), "http://other.test/"];
   const stop = new AbortController();
   const done = [];
-  const onDone = (url) => done.push(url) === 2 && stop.abort();
-  await new Scheduler(urls, {
-    concurrency: 4,
-    delay: 60_000,
-    retries: 0,
-    signal: stop.signal,
-    attempt: async () => ({}),
-    onDone,
-  }).run();
+  const onDone = ({ url }) => done.push(url) === 2 && stop.abort();
+  await new Scheduler(
+    urls.map((url) => ({ url })),
+    {
+      concurrency: 4,
+      delayFor: () => 60_000,
+      retries: 0,
+      signal: stop.signal,
+      attempt: async () => ({}),
+      onDone,
+    },
+  ).run();
   assert.equal(done, [urls[0], urls.at(-1)]);
 });
 

@@ -14,9 +14,9 @@ export interface UrlParts {
   parameters: string[];
 }
 
-export function parseUrl(url: string): URL | undefined {
+export function parseUrl(url: string, base?: string): URL | undefined {
   try {
-    return new URL(url);
+    return new URL(url, base);
   } catch {
     return undefined;
   }

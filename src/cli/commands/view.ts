@@ -4,8 +4,8 @@ import type { ArchiveFile } from "../../archive/wacz/read.ts";
 import { plural } from "../../io/errors.ts";
 import { archivesAt } from "../../node/files/archive-paths.ts";
 import { openFile } from "../../node/files/open-file.ts";
-import { defineCommand, UsageError, wholeNumber } from "../command.ts";
-import { say } from "../terminal.ts";
+import { defineCommand, parsePort, UsageError } from "../command.ts";
+import { noArchives, onStopSignal, say } from "../terminal.ts";
 import { serveViewer } from "../view-server.ts";
 
 const OPENERS: Record<string, string> = { darwin: "open", win32: "explorer.exe" };
@@ -20,7 +20,7 @@ async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {
   const paths = operands.flatMap((operand) => {
     if (operand === "-" || /^https?:\/\//i.test(operand)) throw new UsageError("view takes only files and directories");
     const found = archivesAt(operand);
-    if (!found.length) throw new Error(`${operand}: there is no WARC, ARC or WACZ file in this directory`);
+    if (!found.length) throw noArchives(operand);
     return found;
   });
   return Promise.all([...new Set(paths)].map(async (path) => ({ name: basename(path), source: await openFile(path) })));
@@ -37,15 +37,12 @@ export const command = defineCommand({
   },
   examples: ["crawl.warc.gz", "archives/ --port 8080 --no-open"],
   async run(operands, values) {
-    const port = wholeNumber("--port", values.port) ?? 0;
-    if (port > 65535) throw new UsageError(`--port takes a number up to 65535, not ${port}`);
+    const port = parsePort(values.port);
     const files = await filesNamed(operands);
     const { url, server } = await serveViewer(files, port).catch((error) => {
       throw error.code === "EADDRINUSE" ? new Error(`port ${port} is in use`, { cause: error }) : error;
     });
-    const stopped = new Promise((resolve) => {
-      for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, resolve);
-    });
+    const stopped = new Promise(onStopSignal);
     process.stdout.write(`${url}\n`);
     say(`Serving the viewer${files.length ? ` and ${plural(files.length, "file")}` : ""}. Ctrl+C stops it.`);
     if (process.stdout.isTTY && !values["no-open"]) openBrowser(url);

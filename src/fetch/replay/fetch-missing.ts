@@ -89,7 +89,7 @@ export class FetchMissing {
   /** `fetch` sends a hop, and also gives where its response is once that is stored. */
   async answer<Live extends { headers: Headers; written: Promise<Written | undefined> }>(
     hop: Hop<Upload>,
-    { cache }: Request,
+    cache: Request["cache"] | undefined,
     chain: RedirectChain,
     fetch: (hop: Hop<Upload>) => Promise<Live>,
   ): Promise<StoredAnswer | Live> {
@@ -124,7 +124,7 @@ export class FetchMissing {
         this.#hasReplayedLogin ||= redacted.body !== wanted.body;
         resolve(stored);
       };
-      (ALWAYS_FETCHED.includes(cache) ? fetchAndNote(resolve) : this.#turns.take(key, inTurn)).catch(reject);
+      (ALWAYS_FETCHED.includes(`${cache}`) ? fetchAndNote(resolve) : this.#turns.take(key, inTurn)).catch(reject);
     });
   }
 

@@ -2,18 +2,17 @@ import { WarcError } from "../errors.ts";
 
 /** Work in the background that closing must wait for, and whose failure must not pass unseen. */
 export class Tasks {
-  readonly #running = new Map<Promise<unknown>, AbortController>();
+  readonly #running = new Map<Promise<unknown>, (reason: unknown) => void>();
   #failure?: { reason: unknown };
   /** Failures of one task alone, that nobody has been told of yet. */
   readonly #untold = new Set<unknown>();
   #closed = false;
 
-  /** Starts a task. Its signal aborts when it must finish at once. */
-  run(task: (hurry: AbortSignal) => Promise<unknown>): void {
+  /** Starts a task. `hurry` is called when it must finish at once. */
+  run(task: () => Promise<unknown>, hurry: (reason: unknown) => void): void {
     this.throwIfFailed();
     if (this.#closed) throw new WarcError("closed", "the archive is closed");
-    const hurry = new AbortController();
-    const running: Promise<unknown> = task(hurry.signal)
+    const running: Promise<unknown> = task()
       .catch((reason) => this.fail(reason))
       .then(() => this.#running.delete(running));
     this.#running.set(running, hurry);
@@ -23,7 +22,7 @@ export class Tasks {
   close(signal?: AbortSignal): void {
     this.#closed = true;
     const hurry = () => {
-      for (const controller of this.#running.values()) controller.abort(signal?.reason);
+      for (const one of this.#running.values()) one(signal?.reason);
     };
     if (signal?.aborted) hurry();
     signal?.addEventListener("abort", hurry);

@@ -9,10 +9,14 @@ import type { WarcRecord } from "../../codec/record/record.ts";
 import type { Damage } from "../../codec/warc/recover.ts";
 import { WriteOrder } from "../../codec/write-order.ts";
 import type { CaptureSink, CloseOptions, RecordWriter } from "../../codec/writer.ts";
-import type { ArchiveCache } from "../../fetch/call.ts";
+import type { ArchiveCache, Recorder } from "../../fetch/call.ts";
+import { createRecorder } from "../../fetch/call.ts";
 import type { CaptureOptions } from "../../fetch/capture-options.ts";
 import { capturingFetch } from "../../fetch/capturing-fetch.ts";
+import type { GivenExchange } from "../../fetch/given-exchange.ts";
+import { recordGiven } from "../../fetch/given-exchange.ts";
 import type { FetchMissingOptions } from "../../fetch/replay/fetch-missing.ts";
+import type { Transport } from "../../fetch/transport.ts";
 import { Tasks } from "../../io/async/tasks.ts";
 import { WarcError } from "../../io/errors.ts";
 import { readRange } from "../../io/sources/source.ts";
@@ -43,26 +47,34 @@ export type Fidelity = "encoded" | "wire" | "decoded";
 export interface ArchiveOptions extends FileOptions, CaptureOptions, ClientOptions, FetchMissingOptions {
   /** Default: `"encoded"`. */
   fidelity?: Fidelity;
+  /**
+   * Sends through this in place of the archive's own client, as for HTTP/2, SOCKS or an impersonating client. What it
+   * shows is stored, so bodies are decoded.
+   */
+  fetch?: typeof fetch;
   /** Stores a repeated payload, and a 304, as a revisit. It works across files and restarts. */
   dedupe?: boolean;
   /** Decides whether the records of a fetched capture are stored. The caller gets its response either way. */
   accept?: (records: WarcRecord[]) => boolean | Promise<boolean>;
   /** Is told of damage in a file that an earlier writer left. Default: a line through `console.warn`. */
   onDamage?: (damage: Damage, filename: string) => void;
-  /** @internal */
-  undecoded?: boolean;
 }
 
 /** An archive that is open for writing. */
 export class ArchiveWriter implements RecordWriter {
   /** @internal */
   readonly sink: CaptureSink;
+  /** @internal */
+  readonly recorder: Recorder;
+  /** @internal */
+  readonly transport: Transport;
+  /** @internal */
+  readonly connector: Connector;
   /** A drop-in `fetch` that stores each exchange, redirects included, whether or not its response is read. */
   readonly fetch: typeof fetch;
   /** The files of earlier writers that were mended when the archive was opened. */
   readonly recovered: readonly Recovery[];
   readonly #captures = new Tasks();
-  readonly #connector: Connector;
   readonly #writer: BatchWriter;
   readonly #deduper?: Deduper;
   readonly #order = new WriteOrder();
@@ -78,7 +90,7 @@ export class ArchiveWriter implements RecordWriter {
     cache: ArchiveCache | undefined,
   ) {
     this.recovered = recovered;
-    this.#connector = connector;
+    this.connector = connector;
     this.#deduper = deduper;
     this.#writer = new BatchWriter(rotation, options, (reason) => this.#captures.fail(reason));
     const append = async (records: WarcRecord[]) =>
@@ -89,7 +101,9 @@ export class ArchiveWriter implements RecordWriter {
       append,
       throwIfFailed: () => this.#captures.throwIfFailed(),
     };
-    this.fetch = capturingFetch(this.sink, archiveTransport(connector, options), options, cache);
+    this.recorder = createRecorder(this.sink, options, cache);
+    this.transport = archiveTransport(connector, options);
+    this.fetch = capturingFetch(this.recorder, this.transport);
   }
 
   /** Whether a write has failed. Later fetches then reject, and so does `close`. */
@@ -100,6 +114,17 @@ export class ArchiveWriter implements RecordWriter {
   /** Once this resolves, the record survives a killed process. */
   async write(record: WarcRecord): Promise<ArchivePlace> {
     return (await this.writeAll([record]))[0];
+  }
+
+  /**
+   * Stores an exchange that another client has made, linked and with its secrets replaced.
+   *
+   * ```ts
+   * ky.create({ hooks: { afterResponse: [(request, _, response) => archive.record({ request, response })] } });
+   * ```
+   */
+  record(exchange: GivenExchange): Promise<void> {
+    return recordGiven(this.recorder, exchange);
   }
 
   /** Writes the records next to each other in one file: all of them, or none. */
@@ -132,7 +157,7 @@ export class ArchiveWriter implements RecordWriter {
   async #finish(): Promise<void> {
     await this.#captures.settled();
     await this.#order.settled;
-    this.#connector.close();
+    this.connector.close();
     try {
       await this.#writer.close();
     } finally {
@@ -207,6 +232,11 @@ export async function createArchive(location: string | URL, given: ArchiveOption
     throw new WarcError("invalid-argument", 'replay is "missing"; to fetch nothing at all, use replayFetch');
   if (options.maxStale !== undefined && !options.replay)
     throw new WarcError("invalid-argument", 'maxStale needs replay: "missing"');
+  if (options.fetch && (options.proxy || options.tls || fidelity === "wire"))
+    throw new WarcError(
+      "invalid-argument",
+      'a given fetch makes its own connections, so it cannot go with proxy, tls or fidelity "wire"',
+    );
   checkCompressOptions(options);
   checkDigest(options.digest ?? "sha1");
   checkSecretOptions(options);

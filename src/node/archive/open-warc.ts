@@ -24,12 +24,9 @@ export function sidecarLines(records: AsyncIterable<WarcRecord>, path: string): 
 
 /** An index shows every URL, so it is as private as its archive. */
 export function writeIndex(path: string, lines: AsyncIterable<string[]>): Promise<void> {
-  return writeWholeFile(
-    indexPathOf(path),
-    encodeLines(sortBatches(lines, { memory: SORT_MEMORY })),
-    true,
-    currentName(path),
-  );
+  return writeWholeFile(indexPathOf(path), encodeLines(sortBatches(lines, { memory: SORT_MEMORY })), true, {
+    path: currentName(path),
+  });
 }
 
 /** A WARC being written, under its `.open` name, with a journal of its index lines beside it. */

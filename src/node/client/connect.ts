@@ -1,10 +1,11 @@
-import type { Socket } from "node:net";
+import type { LookupFunction, Socket, TcpNetConnectOpts } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { BUDGET } from "../../fetch/budget.ts";
 import { unlessAborted } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
 import { fromByteString } from "../../platform/bytes.ts";
 import { lazy } from "../../platform/lazy.ts";
+import { isPrivateHost, privateRefusal } from "./addresses.ts";
 import { Connection } from "./connection.ts";
 import type { ProxyServer } from "./proxies.ts";
 import { hostOf, parseProxy, portOf, proxyFromEnvironment, proxyRefusal } from "./proxies.ts";
@@ -20,10 +21,13 @@ export interface ClientOptions {
   idleTimeout?: number;
   /** The `User-Agent` of requests that have none. Default: the library's name and version. */
   userAgent?: string;
+  /** @internal Stand-ins for tests. */
+  network?: { lookup: typeof import("node:dns").lookup; connect(options: TcpNetConnectOpts): Socket };
 }
 
 const CONNECT_TIMEOUT = 30_000;
 const loadNet = lazy(() => import("node:net"));
+const loadDns = lazy(async () => (await import("node:dns")).default);
 const loadTls = lazy(() => import("node:tls"));
 
 const routeOf = (url: URL, proxy?: ProxyServer) =>
@@ -64,10 +68,10 @@ export class Connector {
   }
 
   /** An idle connection to that origin through that proxy, if there is one. */
-  reuse(url: URL, proxy: ProxyServer | undefined): Connection | undefined {
+  reuse(url: URL, proxy: ProxyServer | undefined, mustBePublic = false): Connection | undefined {
     const wanted = routeOf(url, proxy);
     for (const [connection, { route, until }] of this.#idle) {
-      if (route !== wanted) continue;
+      if (route !== wanted || (mustBePublic && connection.isPublic === false)) continue;
       this.#idle.delete(connection);
       // Its timer may be late, if the process has been busy.
       if (connection.isReusable && performance.now() < until) return this.#inUse(connection);
@@ -76,17 +80,38 @@ export class Connector {
     return undefined;
   }
 
-  async open(url: URL, proxy: ProxyServer | undefined, signal: AbortSignal): Promise<Connection> {
+  /** `isTunnel` asks a proxy for a tunnel even without TLS, as a WebSocket needs. */
+  async open(
+    url: URL,
+    proxy: ProxyServer | undefined,
+    signal: AbortSignal,
+    { mustBePublic = false, isTunnel = false } = {},
+  ): Promise<Connection> {
     const first = proxy?.url ?? url;
+    const host = hostOf(first);
+    const { network } = this.#options;
+    const [net, dns] = [await loadNet(), await loadDns()];
+    let isPublic = !isPrivateHost(host);
+    // The addresses that are checked are the very ones that are connected to, so a name cannot change in between.
+    const lookup: LookupFunction = (name, options, done) =>
+      (network ?? dns).lookup(name, { ...options, all: true }, (error, found) => {
+        const outside = found?.filter(({ address }) => !isPrivateHost(address));
+        const usable = mustBePublic && !proxy ? outside : found;
+        isPublic = outside?.length > 0;
+        if (error || !usable.length) done(error ?? privateRefusal(name), []);
+        else if (options.all) done(null, usable);
+        else done(null, usable[0].address, usable[0].family);
+      });
     let socket = await established(
-      (await loadNet()).connect({ host: hostOf(first), port: portOf(first), noDelay: true }),
+      (network ?? net).connect({ host, port: portOf(first), noDelay: true, lookup }),
       "connect",
       signal,
     );
     if (first.protocol === "https:") socket = await this.#secure(socket, first, signal);
-    if (proxy && url.protocol === "https:")
-      socket = await this.#secure(await this.#tunnel(socket, url, proxy, signal), url, signal);
+    if (proxy && (isTunnel || url.protocol === "https:")) socket = await this.#tunnel(socket, url, proxy, signal);
+    if (proxy && url.protocol === "https:") socket = await this.#secure(socket, url, signal);
     const connection = new Connection(socket);
+    connection.isPublic = proxy ? undefined : isPublic;
     socket.once("close", () => this.#idle.delete(connection));
     return this.#inUse(connection);
   }

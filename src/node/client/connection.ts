@@ -12,6 +12,8 @@ export class Connection {
   readonly socket: Socket;
   /** Whether it has ended or failed. */
   isSpoiled = false;
+  /** Whether its host has a public address. Undefined behind a proxy, which alone knows. */
+  isPublic?: boolean;
   readonly #chunks = new Channel<Uint8Array>();
   #returned?: Uint8Array;
   #waiting = 0;
@@ -61,7 +63,7 @@ export class Connection {
     this.socket.destroy();
   }
 
-  /** Gives the socket up, for TLS to take over. */
+  /** Gives the socket up, for TLS or a WebSocket to take over. */
   detach(): Socket {
     this.socket.setTimeout(0);
     return this.socket.removeAllListeners("data").removeAllListeners("timeout");

@@ -1,3 +1,4 @@
+import { REDACTED } from "../../captures/secrets/names.ts";
 import { addChunks } from "../../codec/http/chunks.ts";
 import { lineText } from "../../codec/warc/field-list.ts";
 import { LiveBody } from "../../fetch/live-body.ts";
@@ -21,7 +22,7 @@ const titleCase = (name: string) => name.replace(/(?<=^|-)[a-z]/g, (letter) => l
 
 /** `viaProxy` is for a request that a proxy forwards, rather than tunnels. */
 export function requestHead(
-  { method, headers, body }: Hop<Upload>,
+  { method, headers, body, asSent }: Hop<Upload>,
   url: URL,
   viaProxy: boolean,
   userAgent: string,
@@ -43,6 +44,14 @@ export function requestHead(
   fields.delete("transfer-encoding");
   if (size === undefined) fields.set("transfer-encoding", "chunked");
   else if (size > 0 || /^(POST|PUT|PATCH)$/.test(method)) fields.set("content-length", `${size}`);
+  if (asSent) {
+    // Cookies that came from a replay may have been taken out.
+    const cookies = (line: string) => (headers.has("cookie") ? `${line.slice(0, 6)}: ${headers.get("cookie")}` : []);
+    const lines = asSent.lines.flatMap((line) =>
+      /^cookie:/i.test(line) && line.includes(REDACTED) ? cookies(line) : line,
+    );
+    return { startLine: `${method} ${viaProxy ? url.origin : ""}${asSent.target} HTTP/1.1`, lines, size };
+  }
   const target = viaProxy ? url.href : url.href.slice(url.origin.length);
   return {
     startLine: `${method} ${target} HTTP/1.1`,

@@ -25,8 +25,6 @@ import { framingOf, NoAnswer, type ResponseHead, readBody, readHead } from "./re
 
 export interface TransportOptions extends CaptureOptions, ClientOptions {
   fidelity?: string;
-  /** The caller only waits for the body's end, and need not have it decoded. */
-  undecoded?: boolean;
 }
 
 /** Servers commonly close an idle connection after this many seconds. */
@@ -72,15 +70,21 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     hop: Hop<Upload>,
     signal: AbortSignal,
     url: URL,
-    request: Request,
+    request: Request | undefined,
     mayReuse: boolean,
   ): Promise<Exchange> {
     const date = new Date();
     const proxy = connector.proxyFor(url);
-    const reused = mayReuse ? connector.reuse(url, proxy) : undefined;
+    const reused = mayReuse ? connector.reuse(url, proxy, hop.mustBePublic) : undefined;
     const forwarder = url.protocol === "http:" ? proxy : undefined;
-    const sent = requestHead(hop, url, forwarder !== undefined, userAgent, headersFromSettings(request, url));
-    const connection = reused ?? (await connector.open(url, proxy, signal));
+    const sent = requestHead(
+      hop,
+      url,
+      forwarder !== undefined,
+      userAgent,
+      request ? headersFromSettings(request, url) : [],
+    );
+    const connection = reused ?? (await connector.open(url, proxy, signal, hop));
     const address = proxy ? undefined : connection.socket.remoteAddress?.replace(/%.*/, "");
     const tlsProtocol = url.protocol === "https:" ? tlsProtocolOf(connection.socket) : [];
     const abort = () => connection.destroy(signal.reason);
@@ -128,7 +132,12 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
         url: hop.url,
         redirected: hop.redirected,
         body: Object.assign(body(), { destroy: () => connection.destroy() }),
-        decode: options.undecoded ? undefined : (live) => decoded(live, http, isWire && isChunked, framing !== "close"),
+        decode: (live) => decoded(live, http, isWire && isChunked, framing !== "close"),
+        asReceived: {
+          lines: () => http.headers.rawLines(),
+          body: (live) => (isWire && isChunked ? removeChunks(live.follow(), true) : live.follow()),
+        },
+        isFromPublic: connection.isPublic,
         async records({ body: stored, truncated, stamp, redactor }) {
           const sentHead = toByteString(headBytes(sent.startLine, sent.lines));
           const request = {
@@ -176,7 +185,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     }
   }
 
-  async function send(hop: Hop<Upload>, signal: AbortSignal, request: Request): Promise<Exchange> {
+  async function send(hop: Hop<Upload>, signal: AbortSignal, request: Request | undefined): Promise<Exchange> {
     const url = new URL(hop.url);
     url.username = url.password = "";
     try {
@@ -188,5 +197,5 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
     }
   }
 
-  return ({ request }) => ({ send: (hop, signal) => send(hop, signal, request) });
+  return (given) => ({ send: (hop, signal) => send(hop, signal, given?.request) });
 }

@@ -1,6 +1,7 @@
 import { Channel } from "../../io/async/channel.ts";
 import { LONGEST_TIMER } from "../../io/limits.ts";
 import { backOff, LONGEST_RETRY_AFTER } from "../../io/sources/retry.ts";
+import { PackedQueue } from "./packed-queue.ts";
 
 /** What one try at a URL came to. */
 export interface Attempt {
@@ -9,26 +10,31 @@ export interface Attempt {
   retry?: boolean;
   /** How long the server asked all requests to wait, in milliseconds. */
   retryAfter?: number;
+  /** Something else had to be fetched first. It is tried again, and this try does not count. */
+  isPostponed?: boolean;
 }
 
-export interface ScheduleOptions {
+export interface Scheduled {
+  url: string;
+  /** The tries that have failed. */
+  tries?: number;
+}
+
+export interface ScheduleOptions<Job> {
   concurrency: number;
   /** Milliseconds between the starts of two requests to one host. */
-  delay: number;
+  delayFor(host: string): number;
   retries: number;
   /** Once it aborts, nothing new is started. */
   signal: AbortSignal;
-  attempt(url: string): Promise<Attempt>;
+  attempt(job: Job): Promise<Attempt>;
   /** Is called once for each URL that was tried to its end, with the reason if it failed. */
-  onDone(url: string, failure?: string): void;
+  onDone(job: Job, failure?: string): void;
 }
 
-/** A URL that is to be tried again, or just a URL, which takes less memory. */
-type Job = string | { url: string; tries: number };
-
-interface Host {
+interface Host<Job> {
   name: string;
-  queue: Channel<Job>;
+  queue: PackedQueue<Job>;
   notBefore: number;
   /** Its URLs that are being fetched, or wait for another try. */
   active: number;
@@ -40,11 +46,11 @@ interface Host {
 const LOOKAHEAD = 10_000;
 
 /** Tries every URL. A host that must be waited for never holds up another. Only hosts with work to do take memory. */
-export class Scheduler {
-  readonly #options: ScheduleOptions;
-  readonly #list: Iterator<string>;
-  readonly #hosts = new Map<string, Host>();
-  readonly #ready = new Channel<Host>();
+export class Scheduler<Job extends Scheduled> {
+  readonly #options: ScheduleOptions<Job>;
+  readonly #list: Iterator<Job>;
+  readonly #hosts = new Map<string, Host<Job>>();
+  readonly #ready = new Channel<Host<Job>>();
   readonly #timers = new Set<ReturnType<typeof setTimeout>>();
   #queued = 0;
   #running = 0;
@@ -53,8 +59,8 @@ export class Scheduler {
   #wake = () => {};
   #failure?: { reason: unknown };
 
-  constructor(urls: Iterable<string>, options: ScheduleOptions) {
-    this.#list = urls[Symbol.iterator]();
+  constructor(jobs: Iterable<Job>, options: ScheduleOptions<Job>) {
+    this.#list = jobs[Symbol.iterator]();
     this.#options = options;
   }
 
@@ -73,12 +79,19 @@ export class Scheduler {
     if (this.#failure) throw this.#failure.reason;
   }
 
-  add(url: string): void {
-    const name = new URL(url).hostname;
-    const host = this.#hosts.get(name) ?? { name, queue: new Channel(), notBefore: 0, active: 0, isScheduled: false };
+  add(job: Job): void {
+    const name = new URL(job.url).hostname;
+    const host = this.#hosts.get(name) ?? {
+      name,
+      queue: new PackedQueue(),
+      notBefore: 0,
+      active: 0,
+      isScheduled: false,
+    };
     this.#hosts.set(name, host);
     this.#unfinished++;
-    this.#enqueue(host, url);
+    this.#enqueue(host, job);
+    this.#wake();
   }
 
   /** Whether some host is ready. */
@@ -91,14 +104,14 @@ export class Scheduler {
     return this.#ready.size > 0;
   }
 
-  #enqueue(host: Host, job: Job): void {
-    host.queue.put(job);
+  #enqueue(host: Host<Job>, job: Job): void {
+    host.queue.add(job);
     this.#queued++;
     this.#schedule(host);
   }
 
   /** Once its wait is over, a host is ready if it has work, and is forgotten if it has none. */
-  #schedule(host: Host): void {
+  #schedule(host: Host<Job>): void {
     if (host.isScheduled) return;
     const wait = host.notBefore - performance.now();
     host.isScheduled = wait > 0 || host.queue.size > 0;
@@ -123,16 +136,17 @@ export class Scheduler {
     this.#timers.add(timer);
   }
 
-  #start(host: Host): void {
+  #start(host: Host<Job>): void {
     host.isScheduled = false;
     // A Retry-After may have come since it became ready.
     if (performance.now() >= host.notBefore) {
-      const job = host.queue.shift();
+      const job = host.queue.take();
       this.#queued--;
       this.#running++;
       host.active++;
-      host.notBefore = performance.now() + this.#options.delay;
-      this.#try(host, typeof job === "string" ? { url: job, tries: 0 } : job)
+      const start = performance.now();
+      host.notBefore = start + this.#options.delayFor(host.name);
+      this.#try(host, job, start)
         .catch((reason) => (this.#failure ??= { reason }))
         .then(() => {
           this.#running--;
@@ -142,21 +156,24 @@ export class Scheduler {
     this.#schedule(host);
   }
 
-  async #try(host: Host, { url, tries }: Exclude<Job, string>): Promise<void> {
-    const { attempt, onDone, retries, signal } = this.#options;
-    const { failure, retry, retryAfter } = await attempt(url);
+  async #try(host: Host<Job>, job: Job, start: number): Promise<void> {
+    const { attempt, onDone, retries, signal, delayFor } = this.#options;
+    const { tries = 0 } = job;
+    const { failure, retry, retryAfter, isPostponed } = await attempt(job);
+    // The host may just have said how far apart it wants requests.
+    host.notBefore = Math.max(host.notBefore, start + delayFor(host.name));
     const isTooLong = retryAfter !== undefined && retryAfter > LONGEST_RETRY_AFTER;
     if (retryAfter !== undefined && !isTooLong)
       host.notBefore = Math.max(host.notBefore, performance.now() + retryAfter);
-    if (retry && tries < retries && !isTooLong) {
-      this.#after(retryAfter === undefined ? backOff(tries + 1) : 0, () => {
+    if (isPostponed || (retry && tries < retries && !isTooLong)) {
+      this.#after(retryAfter === undefined && !isPostponed ? backOff(tries + 1) : 0, () => {
         host.active--;
-        this.#enqueue(host, { url, tries: tries + 1 });
+        this.#enqueue(host, isPostponed ? job : { ...job, tries: tries + 1 });
       });
       return;
     }
     if (!signal.aborted || !failure)
-      onDone(url, isTooLong ? `${failure}, and asks for a wait of ${Math.round(retryAfter / 1000)} s` : failure);
+      onDone(job, isTooLong ? `${failure}, and asks for a wait of ${Math.round(retryAfter / 1000)} s` : failure);
     this.#unfinished--;
     host.active--;
     this.#schedule(host);

@@ -51,23 +51,24 @@ export function copyAccess(descriptor: number, { uid, gid, mode }: Stats): void 
 
 /**
  * Writes a file under a hidden name, and gives it its own only when it is whole and on disk. It gets the owner and mode
- * of the file at `model`, if there is one.
+ * of the file at `model`, if there is one; a "private" one is for its owner alone.
  */
 export async function writeWholeFile(
   given: string,
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   overwrite: boolean,
-  model = given,
+  model: { path: string } | "private" = { path: given },
 ): Promise<void> {
   const path = followLinks(given);
   if (!overwrite && existsSync(path)) throw existsError(given);
   if (!tidied.has(dirname(path))) removeDeadDrafts(dirname(path));
   tidied.add(dirname(path));
-  const access = statSync(model, { throwIfNoEntry: false });
+  const isPrivate = model === "private";
+  const access = isPrivate ? undefined : statSync(model.path, { throwIfNoEntry: false });
   const draft = draftPathFor(path);
   let descriptor: number;
   try {
-    descriptor = openSync(draft, "wx", access && 0o600);
+    descriptor = openSync(draft, "wx", access || isPrivate ? 0o600 : undefined);
   } catch (error) {
     throw Object.assign(error as Error, { path: dirname(path) });
   }

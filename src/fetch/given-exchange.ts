@@ -1,0 +1,111 @@
+// An exchange that some client has made by itself, as its hooks show it.
+
+import { withoutUserInfo } from "../captures/urls/sent-url.ts";
+import { toHeaders } from "../codec/http/head.ts";
+import { WarcError } from "../io/errors.ts";
+import { blobSource } from "../io/sources/source.ts";
+import type { Recorder } from "./call.ts";
+import { Call } from "./call.ts";
+import { toExchange } from "./over-fetch.ts";
+import { firstHop } from "./redirects.ts";
+import { hasNoBody, toResponse } from "./response.ts";
+import { readUpload } from "./upload.ts";
+
+/** Headers as `fetch` takes them, or as Node's clients give them. */
+export type GivenHeaders = Iterable<readonly [string, string]> | Record<string, string | number | string[] | undefined>;
+
+/** A request that is not a `Request`. */
+export interface GivenRequest {
+  /** Where it went. */
+  url: string | URL;
+  /** Default: `"GET"`. */
+  method?: string;
+  /** Default: none. */
+  headers?: GivenHeaders;
+  /** Its bytes as they were sent. */
+  body?: string | Uint8Array | URLSearchParams | Blob | null;
+}
+
+/** A response that is not a `Response`. */
+export interface GivenResponse {
+  /** Its status code. */
+  status: number;
+  /** Default: none. */
+  statusText?: string;
+  /** Default: none. */
+  headers?: GivenHeaders;
+  /** Its bytes, decoded or not. Text is stored as UTF-8. */
+  body?: string | Uint8Array | ArrayBuffer | Blob | null;
+}
+
+/** What `archive.record` takes. */
+export interface GivenExchange {
+  /** A `Request` is cloned, so its body must not have been read. */
+  request: Request | GivenRequest;
+  /** Likewise a `Response`, which stays readable. */
+  response: Response | GivenResponse;
+  /** When the request was sent. Default: now. */
+  date?: Date;
+}
+
+function headersOf(given: GivenHeaders = {}): Headers {
+  const pairs = Symbol.iterator in given ? [...(given as Iterable<[string, string]>)] : Object.entries(given);
+  return toHeaders(pairs.flatMap(([name, value]) => [value ?? []].flat().map((one) => `${name}: ${one}`)));
+}
+
+function cloned<Message extends Request | Response>(message: Message, what: string): Message {
+  if (message.bodyUsed || message.body?.locked)
+    throw new WarcError(
+      "invalid-argument",
+      `the ${what}'s body has been read; record a clone that was made before, or give its parts`,
+    );
+  return message.clone() as Message;
+}
+
+function checkBody(body: unknown, what: string): void {
+  const isParsed =
+    Array.isArray(body) || (typeof body === "object" && body && Object.getPrototypeOf(body) === Object.prototype);
+  if (isParsed)
+    throw new WarcError("invalid-argument", `the ${what}'s body has been parsed; give its bytes or its text`);
+}
+
+function requestOf(given: GivenExchange["request"]): Request {
+  if ("clone" in given) return cloned(given, "request");
+  const { url, method, headers, body } = given;
+  checkBody(body, "request");
+  return new Request(withoutUserInfo(`${url}`), {
+    method: method?.toUpperCase(),
+    headers: headersOf(headers),
+    body: (body || undefined) as BodyInit,
+  });
+}
+
+function responseOf(given: GivenExchange["response"], { url, method }: Request): Response {
+  if ("clone" in given) return cloned(given, "response");
+  const { status, statusText = "", body } = given;
+  checkBody(body, "response");
+  const headers = headersOf(given.headers);
+  const type = headers.get("content-type");
+  if (typeof body === "string" && type && /[^\0-~]/.test(body))
+    headers.set("content-type", `${type.replace(/;\s*charset\s*=[^;]*/i, "")}; charset=utf-8`);
+  const chunks = body && !hasNoBody(method, status) ? blobSource(new Blob([body as BlobPart])).chunks(0) : undefined;
+  return toResponse(chunks, { status, statusText, headers, url, redirected: false });
+}
+
+/** Stores the exchange as linked records, as if it had been fetched. */
+export async function recordGiven(recorder: Recorder, given: GivenExchange): Promise<void> {
+  if (!given?.request || !given.response) throw new WarcError("invalid-argument", "record takes { request, response }");
+  const { options } = recorder;
+  const request = requestOf(given.request);
+  const response = responseOf(given.response, request);
+  const known = { ...options, fetch: async () => response };
+  const call = new Call(
+    { ...recorder, cache: undefined },
+    { send: async (hop) => toExchange(hop, response, { protocols: [] }, given.date ?? new Date(), known) },
+  );
+  await call.run(async () => {
+    const answer = await call.send(firstHop(request, await readUpload(request, undefined, options, call.signal)));
+    await call.allWritten();
+    call.abandon(answer);
+  });
+}

@@ -4,6 +4,8 @@ import {
   existsSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
+  realpathSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
@@ -17,7 +19,15 @@ import { bytes, fails, gzip, inChunks, MiB, read, readAll, record, sleep } from 
 import { directoryWith } from "../support/command.ts";
 
 const withDescriptors = existsSync("/proc/self/fd") ? test : test.skip;
-const descriptors = () => readdirSync("/proc/self/fd").length;
+/** The open files in a directory. A count of all descriptors would also grow when a helper thread starts. */
+const openIn = (directory) =>
+  readdirSync("/proc/self/fd")
+    .map((name) => `/proc/self/fd/${name}`)
+    .filter(existsSync)
+    .map((link) => readlinkSync(link))
+    .filter((path) => path.startsWith(realpathSync(directory)));
+/** An ordinary collection in Deno can leave an object that nothing in the program holds. */
+const collectEverything = () => globalThis.gc({ type: "major", execution: "sync", flavor: "last-resort" });
 const archiveOf = (...names) => bytes(...names.map((name) => gzip(record(name))));
 const large = record("large", new Uint8Array(17 * MiB));
 
@@ -45,14 +55,15 @@ test("a file may grow, but any other change is an error", async () => {
 
 withDescriptors("sources hold no descriptor, and spools give theirs back when released or collected", async () => {
   const directory = directoryWith({ f: archiveOf("a", "b") });
-  await readAll(await openFile(join(directory, "f")));
-  const before = descriptors();
+  const readLarge = async () => (await readAll(inChunks(large, MiB), { spool: { directory } }))[0];
   for (let count = 0; count < 50; count++) await readWarc(await openFile(join(directory, "f"))).next();
-  (await readAll(inChunks(large, MiB), { spool: { directory } }))[0].release();
-  assert.equal([descriptors() <= before, readdirSync(directory)], [true, ["f"]]);
-  await (async () => void (await readAll(inChunks(large, MiB))))();
-  for (let tries = 0; descriptors() > before && tries < 100; tries++) await sleep(20).then(globalThis.gc);
-  assert.ok(descriptors() <= before);
+  const held = await readLarge();
+  assert.is(openIn(directory).length, 1);
+  held.release();
+  assert.equal([openIn(directory), readdirSync(directory)], [[], ["f"]]);
+  await (async () => void (await readLarge()))();
+  for (let tries = 0; openIn(directory).length && tries < 100; tries++) await sleep(20).then(collectEverything);
+  assert.equal(openIn(directory), []);
 });
 
 test("a spool that cannot be made is a coded error", () =>

@@ -88,7 +88,7 @@ export function requestLines(hop: Hop<unknown>, { lines }: SentRequest, isRuntim
 /** In a browser, the protocol of the latest finished request for a URL. Another origin may hide it. */
 export function timedProtocol(url: string): string[] {
   if (builtin("fs")) return [];
-  const protocol = (performance.getEntriesByName?.(url, "resource").at(-1) as PerformanceResourceTiming | undefined)
+  const protocol = (performance.getEntriesByName?.(url, "resource").at(-1) as { nextHopProtocol?: string } | undefined)
     ?.nextHopProtocol;
   return protocol ? [protocol] : [];
 }

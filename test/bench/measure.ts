@@ -18,7 +18,7 @@ export const job = (name: string) => `test/bench/jobs/${name}.js`;
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Times one whole process. A job prints one line of JSON, which is merged into the result. */
-export async function runOnce([command, ...args]: string[], { discard = false, env = {} } = {}) {
+export async function runOnce([command, ...args]: string[], { discard = false, env = {}, alsoAccepts = 0 } = {}) {
   const start = performance.now();
   const child = spawn(command, args, {
     stdio: ["ignore", discard ? openSync("/dev/null", "w") : "pipe", "pipe"],
@@ -28,7 +28,8 @@ export async function runOnce([command, ...args]: string[], { discard = false, e
   for (const name of ["stdout", "stderr"]) child[name]?.on("data", (data) => (output[name] += data));
   const [code] = await once(child, "close");
   const seconds = (performance.now() - start) / 1000;
-  if (code !== 0) throw new Error(`${args.join(" ")} ended with ${code}: ${output.stderr.slice(-500)}`);
+  if (code !== 0 && code !== alsoAccepts)
+    throw new Error(`${args.join(" ")} ended with ${code}: ${output.stderr.slice(-500)}`);
   return { seconds, ...(output.stdout.startsWith("{") ? JSON.parse(output.stdout.split("\n")[0]) : {}) };
 }
 

@@ -6,14 +6,17 @@ import * as assert from "uvu/assert";
 import { bytes, gzip, ORIGIN, readAll, record, response } from "../support/archives.ts";
 import { launchChromium } from "../support/chromium.ts";
 import { directoryWith, start } from "../support/command.ts";
-import { DENO } from "../support/runtimes.ts";
+import { DENO, findProgram } from "../support/runtimes.ts";
 import { startSite } from "../support/site.ts";
 
 const page = response("page", "Content-Type: text/html\r\nContent-Encoding: gzip\r\n", gzip("<p>a<script>b</script>c"));
 const directory = directoryWith({ "in.warc.gz": bytes(gzip(record("a")), gzip(page)) });
 
+const env = { ...process.env, CHROMIUM: findProgram("chromium"), XDG_CONFIG_HOME: directory };
+
 async function run(program, example, ...args) {
-  const { code, out, err } = await start([...program, resolve("examples", example), ...args], { cwd: directory }).done;
+  const { code, out, err } = await start([...program, resolve("examples", example), ...args], { cwd: directory, env })
+    .done;
   assert.is(code, 0, err);
   return out;
 }
@@ -32,6 +35,10 @@ test("fetch into an archive, then count its record types", async () => {
 
 test("a scraper runs again offline", async () =>
   assert.match(await node("replay.js", "replayed"), /Tide tables[\s\S]*High water/));
+
+test("a browser is recorded through the proxy", async () => {
+  assert.match(await node("browser.js", "browsed"), /recorded: Tide tables\nreplayed: Tide tables/);
+});
 
 test("the extractor for Spark reads a split", async () =>
   assert.match(await node("spark/extract.js", "in.warc.gz", "1-9999"), "example.com/page"));

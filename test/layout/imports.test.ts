@@ -66,4 +66,16 @@ test("no imports form a cycle at run time, lazy ones included", () => {
   assert.ok(findCycle(graph));
 });
 
+test("who reads archives loads nothing of the proxy, the crawler or their libraries", () => {
+  const loaded = new Set(["index.js", "node.js", "main.js"]);
+  for (const name of loaded) {
+    const code = name.endsWith(".js") ? readFileSync(join("dist/bundled", name), "utf8") : "";
+    for (const [, target] of code.matchAll(/^(?:import|\} from|import .* from) "(?:\.\/)?(.*)";$/gm))
+      loaded.add(target);
+    assert.not.match(code, /^\/\/ src\/(node\/(proxy|crawl)|content)\//m, name);
+  }
+  assert.ok([...loaded].some((name) => name.startsWith("chunk")));
+  assert.not.match([...loaded].join(), /x509|cookie|robots|htmlparser/);
+});
+
 test.run();

@@ -26,8 +26,11 @@ const openIn = (directory) =>
     .filter(existsSync)
     .map((link) => readlinkSync(link))
     .filter((path) => path.startsWith(realpathSync(directory)));
-/** An ordinary collection in Deno can leave an object that nothing in the program holds. */
-const collectEverything = () => globalThis.gc({ type: "major", execution: "sync", flavor: "last-resort" });
+function collectEverything() {
+  globalThis.gc();
+  // In Deno, that can leave an object which nothing in the program holds.
+  globalThis.gc({ type: "major", execution: "sync", flavor: "last-resort" });
+}
 const archiveOf = (...names) => bytes(...names.map((name) => gzip(record(name))));
 const large = record("large", new Uint8Array(17 * MiB));
 

@@ -100,12 +100,12 @@ export class Authority {
     if (!existsSync(keyPath)) await makeKeyFile(keyPath);
     if (process.platform !== "win32" && statSync(keyPath).mode & 0o077)
       throw refuse(`others can read ${keyPath}; run chmod 600 on it`);
-    const text = readFileSync(keyPath, "utf8");
+    const [keyText, certificateText] = readFileSync(keyPath, "utf8").split(/(?=-----BEGIN CERTIFICATE)/);
     let authority: Authority;
     try {
-      const certificate = new X509Certificate(text.slice(text.indexOf("-----BEGIN CERTIFICATE")));
+      const certificate = new X509Certificate(certificateText);
       if (Date.parse(certificate.validTo) < Date.now()) throw new Error("it has expired");
-      authority = new Authority(path, certificate, createPrivateKey(text));
+      authority = new Authority(path, certificate, createPrivateKey(keyText));
     } catch (cause) {
       throw refuse(`${keyPath} cannot be used (${messageOf(cause)}); remove it and ca.pem to get new ones`, cause);
     }

@@ -16,6 +16,7 @@ const ENTRIES: Record<string, [source: string, shared: string[]]> = {
   proxy: ["src/node/proxy/index.ts", WITH_NODE],
   main: ["src/cli/main.ts", WITH_NODE],
   "cli-worker": ["src/cli/cli-worker.ts", WITH_NODE],
+  "link-worker": ["src/node/crawl/link-worker.ts", PORTABLE],
   "map-worker": ["src/node/threads/map-worker.ts", WITH_NODE],
 };
 

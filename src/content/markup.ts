@@ -1,3 +1,4 @@
+import { decodeHTML, decodeHTMLAttribute, decodeXML } from "entities/decode";
 import { Tokenizer } from "htmlparser2";
 import { ignore } from "../io/async/iterate.ts";
 
@@ -12,17 +13,27 @@ export interface MarkupEvents {
   onText?(text: string): void;
 }
 
+/** In these, `&` is just a character. */
+const RAW_TEXT = /^(script|style|xmp)$/;
+
 /** Walks HTML or XML. The tokenizer keeps no stack of open elements, so any markup takes linear time. */
 export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false): void {
   const { wantsAttribute, onOpen = ignore, onClose = ignore, onText = ignore, wantsText = () => true } = events;
+  /** The element whose start tag was the last tag. */
   let tag = "";
   let attributes: Map<string, string> | undefined;
   /** Empty for one that is not wanted. */
   let attribute = "";
   let value = "";
-  const nameAt = (start: number, end: number) => source.slice(start, end).toLowerCase();
+  function nameAt(start: number, end: number): string {
+    const name = source.slice(start, end);
+    // Most names are in lower case already, and looking is quicker than converting.
+    for (let at = start; at < end; at++) if (source.charCodeAt(at) < 0x61) return name.toLowerCase();
+    return name;
+  }
+  // Left to itself, the tokenizer would stop at each character of every text and value to look for an entity.
   const tokenizer = new Tokenizer(
-    { xmlMode },
+    { xmlMode, decodeEntities: false },
     {
       onopentagname(start, end) {
         tag = nameAt(start, end);
@@ -30,9 +41,15 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
       },
       onopentagend: () => onOpen(tag, attributes, false),
       onselfclosingtag: () => onOpen(tag, attributes, true),
-      onclosetag: (start, end) => onClose(nameAt(start, end)),
-      ontext: (start, end) => wantsText() && onText(source.slice(start, end)),
-      ontextentity: (code) => wantsText() && onText(String.fromCodePoint(code)),
+      onclosetag(start, end) {
+        tag = "";
+        onClose(nameAt(start, end));
+      },
+      ontext(start, end) {
+        if (!wantsText()) return;
+        const text = source.slice(start, end);
+        onText(text.includes("&") && !RAW_TEXT.test(tag) ? (xmlMode ? decodeXML : decodeHTML)(text) : text);
+      },
       oncdata: (start, end, closing) => xmlMode && wantsText() && onText(source.slice(start, end - closing)),
       onattribname(start, end) {
         const name = wantsAttribute && nameAt(start, end);
@@ -42,18 +59,17 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
       onattribdata(start, end) {
         if (attribute) value += source.slice(start, end);
       },
-      onattribentity(code) {
-        if (attribute) value += String.fromCodePoint(code);
-      },
       onattribend() {
         if (!attribute || attributes?.has(attribute)) return;
         attributes ??= new Map();
-        attributes.set(attribute, value);
+        attributes.set(attribute, value.includes("&") ? decodeHTMLAttribute(value) : value);
       },
+      onattribentity: ignore,
       oncomment: ignore,
       ondeclaration: ignore,
       onend: ignore,
       onprocessinginstruction: ignore,
+      ontextentity: ignore,
     },
   );
   tokenizer.write(source);

@@ -214,4 +214,13 @@ test("revalidate sends the stored validators, stores a 304 as a revisit, and fol
   await fails(crawl(site.origin, directory, { revalidate: true, resume: true }), "invalid-argument");
 });
 
+test("a site large enough for a second thread gives the same links", async () => {
+  const filler = "<p>words</p>".repeat(100_000);
+  const pages = Object.fromEntries(
+    Array.from({ length: 12 }, (_, at) => [`/${at}`, `${filler}${links((at + 1) % 12)}<img src="${at}.png">`]),
+  );
+  await using site = await siteOf(pages);
+  assert.is((await crawl(`${site.origin}/0`, directoryWith(), MIRROR)).fetched, 24);
+});
+
 test.run();

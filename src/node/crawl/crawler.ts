@@ -58,7 +58,11 @@ export class Crawler {
     this.#redactor = new Redactor({ redact: options.redact });
   }
 
-  async run(seeds: PackedQueue<string>, afterAttempt: () => void): Promise<void> {
+  run(seeds: PackedQueue<string>, afterAttempt: () => void): Promise<void> {
+    return this.#runLevels(seeds, afterAttempt).finally(() => this.#frontier.close());
+  }
+
+  async #runLevels(seeds: PackedQueue<string>, afterAttempt: () => void): Promise<void> {
     const options = this.#options;
     const isFollowing = followsLinks(options);
     const { concurrency = 4, retries = 2, delay = isFollowing ? POLITE_DELAY : 0 } = options;
@@ -77,7 +81,7 @@ export class Crawler {
         retries,
         signal: this.#stop,
         delayFor: (host) => Math.max(delay, this.#delays.get(host) ?? 0),
-        attempt: (job) => this.#attempt(job).finally(afterAttempt),
+        attempt: (job, onFetched) => this.#attempt(job, onFetched).finally(afterAttempt),
         onDone: (job, reason) =>
           this.#report(job, reason ? { result: "failed", reason } : (this.#outcomes.get(job) as UrlOutcome)),
       });
@@ -198,7 +202,7 @@ export class Crawler {
     return jobs;
   }
 
-  async #attempt(job: Job): Promise<Attempt> {
+  async #attempt(job: Job, onFetched: () => void): Promise<Attempt> {
     if (this.#obeysRobots) {
       const known = this.#knownRobots(job.url);
       const robots = known ?? (await this.#robotsFor(job.url, job.mustBePublic === true));
@@ -217,6 +221,7 @@ export class Crawler {
     }
     const fault = passingFault(visit);
     if (fault) return fault;
+    onFetched();
     const found = new PackedQueue<Job>();
     const schedule = (one: Job) => this.#scheduler?.add(one);
     await this.#queueFound(await this.#foundFrom(job, visit), found);

@@ -1,18 +1,9 @@
-import { parseUrl } from "../../captures/urls/normalize.ts";
-import { withoutFragment, withoutUserInfo } from "../../captures/urls/sent-url.ts";
-import { removeCodings } from "../../codec/http/decode.ts";
-import { GZIP_MAGIC } from "../../codec/members/gzip-format.ts";
-import { linksInCss, linksInHtml, linksInSitemap, refreshTarget } from "../../content/links.ts";
 import { HashCounts, hash64 } from "../../filters/hashes.ts";
-import { firstBytes } from "../../io/bodies/body.ts";
-import { MemoryStore } from "../../io/bodies/store.ts";
-import { decodeText } from "../../io/bodies/text.ts";
-import { startsWith } from "../../platform/bytes.ts";
+import { LinkFinder } from "./link-finder.ts";
 import type { CrawlOptions } from "./options.ts";
 import type { Scheduled } from "./scheduler.ts";
 import { Scope } from "./scope.ts";
 import type { Visit } from "./visitor.ts";
-import { CONTENT_LIMIT } from "./visitor.ts";
 
 /** A URL to visit. Members that are not needed are left out, since millions may wait. */
 export interface Job extends Scheduled {
@@ -34,6 +25,7 @@ const DEEPEST_NESTING = 5;
 export class Frontier {
   readonly scope = new Scope();
   readonly #seen = new HashCounts();
+  readonly #finder = new LinkFinder();
   readonly #options: CrawlOptions;
 
   constructor(options: CrawlOptions) {
@@ -59,44 +51,30 @@ export class Frontier {
   async jobsFrom(job: Job, visit: Visit): Promise<Job[]> {
     const { content, headers, url } = visit;
     if (!content) return [];
+    const { depth = 0, nesting = 0, isSitemap = false } = job;
+    const [contentType, refresh] = ["content-type", "refresh"].map((name) => headers.get(name) ?? "");
+    const links = await this.#finder.find({ url, content, contentType, refresh, isSitemap });
     const jobs: Job[] = [];
     const mustBePublic = job.mustBePublic || visit.isFromPublic || undefined;
-    const add = (addresses: Iterable<string>, base: string, more: Partial<Job>, needsScope: boolean) => {
-      // Most links of a long page differ only in their fragments.
-      for (const address of new Set(Array.from(addresses, withoutFragment))) {
-        const target = parseUrl(address, base);
-        if (!target || !/^https?:$/.test(target.protocol) || (needsScope && !this.scope.has(target))) continue;
-        const found = withoutUserInfo(target.href);
+    const add = (urls: string[], more: Partial<Job>, needsScope: boolean) => {
+      for (const found of urls) {
+        // Most have been seen, which is quicker to tell than their scope.
+        if (this.#seen.get(hash64(found)) || (needsScope && !this.scope.has(new URL(found)))) continue;
         if (this.isNew(found)) jobs.push({ url: found, mustBePublic, ...more });
       }
     };
-    if (job.isSitemap) {
-      const { pages, sitemaps } = linksInSitemap(await decodeText(await withoutGzip(content)));
-      const nesting = (job.nesting ?? 0) + 1;
-      add(pages, url, { depth: 0 }, true);
-      if (nesting <= DEEPEST_NESTING) add(sitemaps, url, { depth: 0, isSitemap: true, nesting }, false);
-      return jobs;
-    }
-
-    const contentType = headers.get("content-type") ?? "";
-    const text = await decodeText(content, { contentType });
-    const links = /css/i.test(contentType) ? linksInCss(text) : linksInHtml(text);
-    const refresh = refreshTarget(headers.get("refresh") ?? "");
-    if (refresh) links.pages.add(refresh);
-    const base = (links.base && parseUrl(links.base, url)?.href) || url;
     const { depth: deepest = 0, pageRequisites, ignoreRobots } = this.#options;
-    const { depth = 0, nesting = 0 } = job;
-    if (pageRequisites && nesting < DEEPEST_NESTING)
-      add(links.requisites, base, { depth: depth + 1, nesting: nesting + 1 }, false);
-    if (depth < deepest && (ignoreRobots || !links.isNofollow) && this.scope.has(new URL(url)))
-      add(links.pages, base, { depth: depth + 1 }, true);
+    if (nesting < DEEPEST_NESTING) {
+      add(links.sitemaps, { depth: 0, isSitemap: true, nesting: nesting + 1 }, false);
+      if (pageRequisites) add(links.requisites, { depth: depth + 1, nesting: nesting + 1 }, false);
+    }
+    if (isSitemap) add(links.pages, { depth: 0 }, true);
+    else if (depth < deepest && (ignoreRobots || !links.isNofollow) && this.scope.has(new URL(url)))
+      add(links.pages, { depth: depth + 1 }, true);
     return jobs;
   }
-}
 
-/** A sitemap is often a gzip file. */
-async function withoutGzip(bytes: Uint8Array): Promise<Uint8Array> {
-  if (!startsWith(bytes, GZIP_MAGIC)) return bytes;
-  return (await firstBytes(removeCodings(["gzip"], new MemoryStore(bytes).chunks(0, bytes.length)), CONTENT_LIMIT))
-    .bytes;
+  close(): void {
+    this.#finder.close();
+  }
 }

@@ -27,7 +27,8 @@ export interface ScheduleOptions<Job> {
   retries: number;
   /** Once it aborts, nothing new is started. */
   signal: AbortSignal;
-  attempt(job: Job): Promise<Attempt>;
+  /** It may call `onFetched` to let the next request start while it works on the answer. */
+  attempt(job: Job, onFetched: () => void): Promise<Attempt>;
   /** Is called once for each URL that was tried to its end, with the reason if it failed. */
   onDone(job: Job, failure?: string): void;
 }
@@ -44,6 +45,8 @@ interface Host<Job> {
 
 /** Hosts take turns among this many URLs of the list. More are read only while all their hosts must wait. */
 const LOOKAHEAD = 10_000;
+/** No request starts while this many answers are being worked on. */
+const MOST_ANSWERS = 8;
 
 /** Tries every URL. A host that must be waited for never holds up another. Only hosts with work to do take memory. */
 export class Scheduler<Job extends Scheduled> {
@@ -54,6 +57,8 @@ export class Scheduler<Job extends Scheduled> {
   readonly #timers = new Set<ReturnType<typeof setTimeout>>();
   #queued = 0;
   #running = 0;
+  /** Those of the running ones that still use the network. */
+  readonly #fetching = new Set<Job>();
   /** URLs that have been read from the list and are not done. */
   #unfinished = 0;
   #wake = () => {};
@@ -70,7 +75,8 @@ export class Scheduler<Job extends Scheduled> {
     signal.addEventListener("abort", wake);
     for (;;) {
       const isStopped = signal.aborted || this.#failure !== undefined;
-      while (!isStopped && this.#running < concurrency && this.#readAhead()) this.#start(this.#ready.shift());
+      const hasRoom = () => this.#fetching.size < concurrency && this.#running < concurrency + MOST_ANSWERS;
+      while (!isStopped && hasRoom() && this.#readAhead()) this.#start(this.#ready.shift());
       if (this.#running === 0 && (isStopped || this.#unfinished === 0)) break;
       await new Promise<void>((resolve) => (this.#wake = resolve));
     }
@@ -143,6 +149,7 @@ export class Scheduler<Job extends Scheduled> {
       const job = host.queue.take();
       this.#queued--;
       this.#running++;
+      this.#fetching.add(job);
       host.active++;
       const start = performance.now();
       host.notBefore = start + this.#options.delayFor(host.name);
@@ -150,6 +157,7 @@ export class Scheduler<Job extends Scheduled> {
         .catch((reason) => (this.#failure ??= { reason }))
         .then(() => {
           this.#running--;
+          this.#fetching.delete(job);
           this.#wake();
         });
     }
@@ -159,7 +167,10 @@ export class Scheduler<Job extends Scheduled> {
   async #try(host: Host<Job>, job: Job, start: number): Promise<void> {
     const { attempt, onDone, retries, signal, delayFor } = this.#options;
     const { tries = 0 } = job;
-    const { failure, retry, retryAfter, isPostponed } = await attempt(job);
+    const { failure, retry, retryAfter, isPostponed } = await attempt(job, () => {
+      this.#fetching.delete(job);
+      this.#wake();
+    });
     // The host may just have said how far apart it wants requests.
     host.notBefore = Math.max(host.notBefore, start + delayFor(host.name));
     const isTooLong = retryAfter !== undefined && retryAfter > LONGEST_RETRY_AFTER;

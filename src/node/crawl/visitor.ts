@@ -14,11 +14,11 @@ import { ignore } from "../../io/async/iterate.ts";
 import { firstBytes } from "../../io/bodies/body.ts";
 import { basicAuthorization } from "../../io/sources/basic-auth.ts";
 import { isWorthRetrying } from "../../io/sources/retry.ts";
-import { MiB } from "../../platform/bytes.ts";
 import type { ArchiveWriter } from "../archive/archive-writer.ts";
 import { isPrivateHost, privateRefusal } from "../client/addresses.ts";
 import { hostOf } from "../client/proxies.ts";
 import type { Cookies } from "./cookies.ts";
+import { CONTENT_LIMIT } from "./found-links.ts";
 import type { CrawlOptions } from "./options.ts";
 import { followsLinks } from "./options.ts";
 
@@ -41,9 +41,6 @@ export interface Errand {
   /** Whether a redirect is followed there. */
   follows(url: string, mustBePublic: boolean): boolean | Promise<boolean>;
 }
-
-/** No page, style sheet or sitemap is larger. */
-export const CONTENT_LIMIT = 64 * MiB;
 
 const CONDITIONS = { etag: "if-none-match", "last-modified": "if-modified-since" };
 

@@ -1,0 +1,59 @@
+import { parseUrl } from "../../captures/urls/normalize.ts";
+import { withoutFragment, withoutUserInfo } from "../../captures/urls/sent-url.ts";
+import { removeCodings } from "../../codec/http/decode.ts";
+import { GZIP_MAGIC } from "../../codec/members/gzip-format.ts";
+import { linksInCss, linksInHtml, linksInSitemap, refreshTarget } from "../../content/links.ts";
+import { firstBytes } from "../../io/bodies/body.ts";
+import { MemoryStore } from "../../io/bodies/store.ts";
+import { decodeText } from "../../io/bodies/text.ts";
+import { MiB, startsWith } from "../../platform/bytes.ts";
+
+/** A page, a style sheet or a sitemap. It can be sent to another thread. */
+export interface Linking {
+  url: string;
+  content: Uint8Array;
+  contentType: string;
+  /** Its `Refresh` header. */
+  refresh: string;
+  isSitemap: boolean;
+}
+
+/** Absolute HTTP URLs, as they would be sent. */
+export interface FoundLinks {
+  pages: string[];
+  requisites: string[];
+  sitemaps: string[];
+  isNofollow?: boolean;
+}
+
+/** No page, style sheet or sitemap is larger. */
+export const CONTENT_LIMIT = 64 * MiB;
+
+/** A sitemap is often a gzip file. */
+async function withoutGzip(bytes: Uint8Array): Promise<Uint8Array> {
+  if (!startsWith(bytes, GZIP_MAGIC)) return bytes;
+  return (await firstBytes(removeCodings(["gzip"], new MemoryStore(bytes).chunks(0, bytes.length)), CONTENT_LIMIT))
+    .bytes;
+}
+
+function resolveAll(addresses: Iterable<string>, base: string): string[] {
+  // Most links of a long page differ only in their fragments.
+  const urls = Array.from(
+    new Set(Array.from(addresses, withoutFragment)),
+    (address) => parseUrl(address, base)?.href ?? "",
+  );
+  return urls.filter((url) => /^https?:/.test(url)).map(withoutUserInfo);
+}
+
+export async function findLinks({ url, content, contentType, refresh, isSitemap }: Linking): Promise<FoundLinks> {
+  if (isSitemap) {
+    const { pages, sitemaps } = linksInSitemap(await decodeText(await withoutGzip(content)));
+    return { pages: resolveAll(pages, url), requisites: [], sitemaps: resolveAll(sitemaps, url) };
+  }
+  const text = await decodeText(content, { contentType });
+  const { base, pages, requisites, isNofollow } = /css/i.test(contentType) ? linksInCss(text) : linksInHtml(text);
+  const target = refreshTarget(refresh);
+  if (target) pages.add(target);
+  const baseUrl = (base && parseUrl(base, url)?.href) || url;
+  return { pages: resolveAll(pages, baseUrl), requisites: resolveAll(requisites, baseUrl), sitemaps: [], isNofollow };
+}

@@ -1,0 +1,7 @@
+import { parentPort } from "node:worker_threads";
+import type { Linking } from "./found-links.ts";
+import { findLinks } from "./found-links.ts";
+
+parentPort?.on("message", async ([number, linking]: [number, Linking]) =>
+  parentPort?.postMessage([number, await findLinks(linking)]),
+);

@@ -55,7 +55,7 @@ export class WorkerPool {
     })();
   }
 
-  /** Node aborts the whole process if a thread is ended inside a zlib call, so each is first brought to a halt. */
+  /** Node aborts the whole process if a thread is ended inside a call of `node:zlib`, as for Brotli, so each is first brought to a halt. */
   async close(): Promise<void> {
     const stop = async (worker: Worker) => {
       if (this.#running.has(worker)) {

@@ -33,7 +33,7 @@ async function runIn([command, ...args]: string[], files: string[], more = {}) {
   return code === 0 ? output : `${output}\nCRASHED`;
 }
 
-const PORTABLE = ["codec", "stages", "captures", "archive", "fetch", "filters"];
+const PORTABLE = ["codec", "stages", "captures", "archive", "fetch", "filters", "content"];
 const WITH_NODE = [...PORTABLE, "node", "cli"];
 /** Tests import "warc-streams", which is the built package. This points it at src instead, as deno.json does. */
 const ON_SOURCE = { TSX_TSCONFIG_PATH: "test/on-source.json" };

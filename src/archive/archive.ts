@@ -16,7 +16,7 @@ import type { Located } from "./catalog.ts";
 import { Catalog } from "./catalog.ts";
 import type { IndexEntry } from "./cdx/entry.ts";
 import { keyOfEntry } from "./cdx/indexer.ts";
-import { type Index, type LookupOptions, lookUp, withScheme } from "./cdx/lookup.ts";
+import { type Index, type LookupOptions, lookUp, readPattern, withScheme } from "./cdx/lookup.ts";
 import type { SortedLines } from "./cdx/sorted-lines.ts";
 import { openSortedFile } from "./cdx/sorted-lines.ts";
 import type { CatalogFile, GivenIndex } from "./file-index.ts";
@@ -25,7 +25,7 @@ import type { Match } from "./match.ts";
 import { Matcher } from "./match.ts";
 import { Originals } from "./originals.ts";
 import { Requests } from "./requests.ts";
-import type { Wacz } from "./wacz/read.ts";
+import type { WaczPackage } from "./wacz/read.ts";
 import { type ArchiveFile, hasOwnIndex, indexesOf, isWacz, openWacz } from "./wacz/read.ts";
 
 /** Options for `openArchive`. */
@@ -86,7 +86,7 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
   async *lookup(url: string | URL, options: LookupOptions = {}): AsyncGenerator<IndexEntry> {
     const { catalog } = this;
     const matcher = this.#matcher;
-    const isExact = (options.match ?? "exact") === "exact";
+    const isExact = readPattern(url, options).match === "exact";
     async function* entries(prefix: string, start: string) {
       const found = isExact ? await catalog.search(exactEntries) : catalog.find(prefix, start);
       for await (const { entry } of found ?? []) yield entry;
@@ -188,7 +188,7 @@ function unreadIndex(sorted: SortedLines) {
   return { sorted, isUnread: true, lines: () => asCdxj(sorted.from(""), sorted.legend) };
 }
 
-async function indexesInWacz(wacz: Wacz): Promise<GivenIndex[]> {
+async function indexesInWacz(wacz: WaczPackage): Promise<GivenIndex[]> {
   const { archives } = wacz;
   const shared = { files: new Set(archives), fileOf: archives.length === 1 ? () => archives[0] : fileFinder(archives) };
   try {
@@ -208,12 +208,12 @@ export async function openFiles(
 ): Promise<Archive> {
   const files: CatalogFile[] = [];
   const loose: CatalogFile[] = [];
-  const packages: Wacz[] = [];
+  const packages: WaczPackage[] = [];
   for (const file of given) {
     // Among thousands of files, those with the name of a WARC are not opened just to make sure.
     const mayBeWacz = given.length === 1 || !/\.w?arc(\.gz|\.zstd?)?$/i.test(file.name);
     const wacz = mayBeWacz && (await isWacz(file.source)) && (await openWacz(file.source));
-    if (wacz) packages.push(wacz);
+    if (wacz) packages.push(...wacz.packages);
     else loose.push(file);
     files.push(...(wacz ? wacz.archives : [file]));
   }

@@ -3,6 +3,7 @@ import { keyOf } from "../captures/urls/surt.ts";
 import type { ParseOptions } from "../codec/read.ts";
 import { readFrom } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import type { Damage } from "../codec/warc/recover.ts";
 import { SEPARATOR } from "../codec/warc/separator.ts";
 import { withoutBrackets } from "../codec/warc/stored.ts";
 import { mergeInOrder } from "../io/async/merge.ts";
@@ -59,8 +60,11 @@ export class Catalog {
 
   /** A file's records, in order. */
   async *records(file: CatalogFile, offset = 0, filter?: ParseOptions["filter"]): AsyncGenerator<WarcRecord> {
+    const tell = this.#options.onDamage;
+    const onDamage = tell && ((damage: Damage) => tell({ ...damage, error: inFile(file.name, damage.error) }));
     try {
-      if (offset < (await file.source.size())) yield* readFrom(file.source, offset, { ...this.#options, filter });
+      if (offset < (await file.source.size()))
+        yield* readFrom(file.source, offset, { ...this.#options, onDamage, filter });
     } catch (error) {
       if (!(error instanceof WarcError)) throw error;
       if (!(file.isOpen && error.code === "truncated")) throw inFile(file.name, error);

@@ -62,3 +62,18 @@ export function payloadDigestOf({ headers }: RecordHeader): string | undefined {
 export async function computedDigest(record: WarcRecord): Promise<string> {
   return formatDigest("sha1", await digestOfChunks("sha1", record.payload.stored.chunks()));
 }
+
+/** Whether a record was made from a capture that is stored elsewhere, as those of WET and WAT files are. */
+export function isDerived({ type, headers }: RecordHeader): boolean {
+  return (
+    type === "conversion" ||
+    (type === "metadata" && headers.has("warc-refers-to") && !headers.has("warc-concurrent-to"))
+  );
+}
+
+/** Whether a record's body is content, or stands for some. */
+export function hasContent(record: RecordHeader): boolean {
+  return isResponse(record) || isDerived(record);
+}
+
+export const isHtmlType = (type: string) => type === "text/html" || type === "application/xhtml+xml";

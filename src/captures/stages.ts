@@ -46,6 +46,19 @@ export async function* withGroups(
   input.throwFailure();
 }
 
+export async function* capturesIn(records: AsyncIterable<WarcRecord>): AsyncGenerator<Capture> {
+  const closed: Group[] = [];
+  const grouper = new Grouper((group) => closed.push(group));
+  const input = untilFailure(records);
+  for await (const record of input) {
+    grouper.add(record);
+    for (const group of closed.splice(0)) yield group.toCapture();
+  }
+  grouper.end();
+  for (const group of closed) yield group.toCapture();
+  input.throwFailure();
+}
+
 /**
  * A stage from records to captures: each response with its request, metadata and segments. Every record is in exactly
  * one capture, so a warcinfo record or an unanswered request comes as one with no `response`.
@@ -60,18 +73,7 @@ export async function* withGroups(
  * ```
  */
 export function recordsToCaptures(): Stage<WarcRecord, Capture> {
-  return stage(async function* (records) {
-    const closed: Group[] = [];
-    const grouper = new Grouper((group) => closed.push(group));
-    const input = untilFailure(records);
-    for await (const record of input) {
-      grouper.add(record);
-      for (const group of closed.splice(0)) yield group.toCapture();
-    }
-    grouper.end();
-    for (const group of closed) yield group.toCapture();
-    input.throwFailure();
-  });
+  return stage(capturesIn);
 }
 
 /**

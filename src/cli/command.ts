@@ -8,6 +8,8 @@ export interface Flag {
   /** What the value is called in the help. A flag without one takes no value. */
   value?: string;
   short?: string;
+  /** Another spelling, which may have one dash and several letters, as some Python tools' flags do. */
+  alias?: string;
   multiple?: true;
   help: string;
 }
@@ -41,8 +43,8 @@ export function columns(rows: [string, string][]): string {
 
 export function helpFor(name: string, { usage, about, flags, examples }: Command): string {
   const rows = Object.entries({ ...flags, help: { short: "h", help: "show this help" } as Flag }).map(
-    ([long, { short, value, help }]): [string, string] => [
-      `${short ? `-${short},` : "   "} --${long}${value ? ` ${value}` : ""}`,
+    ([long, { short, alias, value, help }]): [string, string] => [
+      `${short ? `-${short},` : alias ? `${alias},` : "   "} --${long}${value ? ` ${value}` : ""}`,
       help,
     ],
   );
@@ -50,7 +52,10 @@ export function helpFor(name: string, { usage, about, flags, examples }: Command
   return `Usage:\n${forms(usage)}\n${about}\n\nOptions:\n${columns(rows)}\nExamples:\n${forms(examples)}`;
 }
 
-export function parseCommandLine({ flags }: Command, args: string[]) {
+export function parseCommandLine({ flags }: Command, given: string[]) {
+  const end = given.includes("--") ? given.indexOf("--") : given.length;
+  const aliases = new Map(Object.entries(flags).map(([name, { alias }]) => [alias, `--${name}`]));
+  const args = given.map((arg, at) => (at < end && aliases.get(arg)) || arg);
   const options = Object.fromEntries(
     Object.entries(flags).map(([name, { value, short, multiple = false }]) => [
       name,

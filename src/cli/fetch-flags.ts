@@ -12,7 +12,7 @@ export const ARCHIVE_FLAGS = {
   ca: { value: "FILE", help: "trust these certificates, in place of the usual ones" },
   timeout: { value: "DURATION", help: "the longest that a server may stay silent; default: 60s" },
   "max-time": { value: "DURATION", help: "the longest for one URL; default: 30m" },
-  "max-body-size": { value: "SIZE", help: "truncate a longer body; default: 4GB" },
+  "max-body-size": { value: "SIZE", help: "truncate a longer body; default: 4GiB" },
   fidelity: { value: "LEVEL", help: "encoded (the default), wire or decoded" },
   "keep-credentials": { help: "store passwords, keys, tokens and cookies as they were" },
   redact: { value: "NAME", multiple: true, help: "another header, cookie, parameter or field that holds a secret" },

@@ -5,7 +5,8 @@ import { readUint, utf8 } from "../platform/bytes.ts";
 import { hashOf } from "../platform/hash.ts";
 import type { Values } from "./command.ts";
 import { print } from "./output.ts";
-import { RULE_FLAGS } from "./rule-flags.ts";
+import type { RULE_FLAGS } from "./rule-flags.ts";
+import { rulesIn } from "./rule-flags.ts";
 
 /** A hash, which takes less memory than the URL. */
 const numberOf = (url: string) => readUint(hashOf("sha1", utf8(url)), 0, 6);
@@ -13,7 +14,7 @@ const numberOf = (url: string) => readUint(hashOf("sha1", utf8(url)), 0, 6);
 /** The rules of `fetch`: they are asked about each URL before it is fetched, and about each capture after. */
 export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url: string) => string) {
   // The rules take longer to load than all the rest of the command.
-  const rules = Object.keys(RULE_FLAGS).some((name) => name in values) ? await import("./rules.ts") : undefined;
+  const rules = rulesIn(values) ? await import("./rules.ts") : undefined;
   const filter = rules?.filterFrom(values);
   /** URLs that the rules have counted, so that a capture or a retry of one is not counted again. */
   const counted = new Set<number>();

@@ -1,15 +1,24 @@
 import { fstatSync } from "node:fs";
+import type { Archive, OpenArchiveOptions } from "../archive/archive.ts";
+import { openFiles } from "../archive/archive.ts";
+import type { ArchiveFile } from "../archive/wacz/read.ts";
 import { type ReadOptions, readWarc } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { inFile, WarcError } from "../io/errors.ts";
+import type { SeekableSource } from "../io/sources/source.ts";
+import { toRandomAccess } from "../io/sources/source.ts";
 import { identityOf } from "../node/files/archive-paths.ts";
 import { inputsAt } from "../node/threads/inputs.ts";
 import { type Input, type Job, workerBeside } from "../node/threads/jobs.ts";
 import { counted, type Outcome, runJob } from "../node/threads/parallel.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
+import type { INPUT_FLAGS } from "./input-names.ts";
+import { inputNames } from "./input-names.ts";
 import { JOBS } from "./jobs.ts";
 import { isStdout } from "./output.ts";
-import { startProgress } from "./terminal.ts";
+import type { SELECTION_FLAGS } from "./rule-flags.ts";
+import { countsCaptures } from "./rule-flags.ts";
+import { complain, startProgress } from "./terminal.ts";
 
 export const RANGE_FLAG = {
   range: { value: "START-END", help: "only the records that start in these bytes; END is exclusive" },
@@ -26,11 +35,16 @@ export const JOB_FLAGS = {
  * The archives that the operands name. One that cannot be opened fails when it is read, so the others still are.
  * The output is not among those of a directory, so that a command can be run again.
  */
-export async function resolveInputs(operands: string[], output?: string): Promise<Input[]> {
-  if (!operands.length) throw new UsageError('name at least one input: a file, a directory, a URL, or "-" for stdin');
+export async function resolveInputs(
+  operands: string[],
+  values: Values<typeof INPUT_FLAGS> & { output?: string },
+): Promise<Input[]> {
+  const { output } = values;
+  const names = await inputNames(operands, values);
+  if (!names.length) throw new UsageError('name at least one input: a file, a directory, a URL, or "-" for stdin');
   const written = isStdout(output) ? identityOf("-", fstatSync(1, { bigint: true })) : identityOf(output);
   const inputs: Input[] = [];
-  for (const name of operands) {
+  for (const name of names) {
     const found =
       name === "-"
         ? [{ name, open: async () => process.stdin }]
@@ -67,10 +81,24 @@ export function aboutInput({ name }: Input, error: unknown): unknown {
     : error;
 }
 
+function rethrow(error: unknown): never {
+  throw error;
+}
+
+/** Names a failure, and lets the command go on. It then exits with 1. */
+export function noteFailure(error: unknown, about?: string): void {
+  complain(error, about);
+  process.exitCode = 1;
+}
+
+/** One damaged input among several must not keep the others from being read. */
+export const goOnAmong = (inputs: Input[]) => (inputs.length > 1 ? noteFailure : rethrow);
+
 /** The records of all inputs, in order, with a progress bar. An error names its input. */
 export async function* recordsOf(
   inputs: Input[],
   optionsFor: (input: Input) => ReadOptions = () => ({}),
+  onError: (error: unknown) => void = rethrow,
 ): AsyncGenerator<WarcRecord> {
   const progress = progressFor(inputs);
   try {
@@ -78,7 +106,7 @@ export async function* recordsOf(
       try {
         yield* readWarc(counted(await input.open(), progress.advance), optionsFor(input));
       } catch (error) {
-        throw aboutInput(input, error);
+        onError(aboutInput(input, error));
       }
     }
   } finally {
@@ -94,7 +122,12 @@ export async function* outcomesOf<Name extends keyof Jobs>(
   name: Name,
   inputs: Input[],
   argument: Parameters<Jobs[Name]>[1],
-  values: Values<typeof JOB_FLAGS> & { wholeFiles?: boolean; skim?: boolean; onePass?: boolean },
+  values: Values<typeof JOB_FLAGS & typeof SELECTION_FLAGS> & {
+    wholeFiles?: boolean;
+    skim?: boolean;
+    onePass?: boolean;
+    isHeavy?: boolean;
+  },
 ): AsyncGenerator<Outcome<OutputOf<Name>>> {
   const range = parseRange(values.range, inputs);
   const jobs = wholeNumber("--jobs", values.jobs, 1);
@@ -110,8 +143,8 @@ export async function* outcomesOf<Name extends keyof Jobs>(
       range,
       wholeFiles: values.wholeFiles,
       skim: values.skim,
-      onePass: values.onePass,
-      isLight: name !== "check",
+      onePass: values.onePass || countsCaptures(values),
+      isLight: !values.isHeavy,
       onRead: progress.advance,
     });
   } finally {
@@ -119,10 +152,20 @@ export async function* outcomesOf<Name extends keyof Jobs>(
   }
 }
 
-/** The values of a job, up to its first error. */
-export async function* valuesOf<Out>(outcomes: AsyncIterable<Outcome<Out>>): AsyncGenerator<Out> {
+/** The values of a job. By default, its first error ends them. */
+export async function* valuesOf<Out>(
+  outcomes: AsyncIterable<Outcome<Out>>,
+  onError: (error: unknown) => void = rethrow,
+): AsyncGenerator<Out> {
   for await (const outcome of outcomes) {
-    if (outcome.failed) throw aboutInput(outcome.input, outcome.error);
-    yield outcome.value;
+    if (outcome.failed) onError(aboutInput(outcome.input, outcome.error));
+    else yield outcome.value;
   }
+}
+
+/** The inputs as one archive, for lookups. They must be able to seek. */
+export async function archiveOf(inputs: Input[], options: OpenArchiveOptions): Promise<Archive> {
+  const files: ArchiveFile[] = [];
+  for (const { name, open } of inputs) files.push({ name, source: toRandomAccess((await open()) as SeekableSource) });
+  return openFiles(files, options);
 }

@@ -1,19 +1,26 @@
 // What the commands do with each file, or part of a file. These may run in worker threads.
 
 import { basename, relative } from "node:path";
+import { shortName } from "../archive/cdx/fields.ts";
 import type { IndexOptions } from "../archive/cdx/indexer.ts";
 import { indexLines } from "../archive/cdx/indexer.ts";
 import type { CompressOptions } from "../codec/members/write.ts";
 import { joinLines } from "../io/sources/lines.ts";
+import type { SeekableSource } from "../io/sources/source.ts";
 import type { Job } from "../node/threads/jobs.ts";
 import { checkJob } from "./check-job.ts";
+import { contentJob } from "./content-job.ts";
 import { listJob, warcioIndexJob } from "./list-jobs.ts";
 import { archiveBytes } from "./output.ts";
 import { statsJob } from "./stats-job.ts";
 
-const cdxJob: Job<string, IndexOptions & { root?: string }> = async function* (read, options, name) {
+const cdxJob: Job<string, IndexOptions & { root?: string }> = async function* (read, options, name, open) {
   const filename = options.root ? relative(options.root, name) : basename(name);
-  for await (const lines of indexLines(read({ borrow: true }), { ...options, filename })) yield joinLines(lines);
+  const source = options.fields?.map(shortName).includes("recordDigest")
+    ? ((await open()) as SeekableSource)
+    : undefined;
+  for await (const lines of indexLines(read({ borrow: true }), { ...options, filename, source }))
+    yield joinLines(lines);
 };
 
 const recompressJob: Job<Uint8Array, CompressOptions> = (read, options) =>
@@ -22,6 +29,7 @@ const recompressJob: Job<Uint8Array, CompressOptions> = (read, options) =>
 export const JOBS = {
   cdx: cdxJob,
   check: checkJob,
+  content: contentJob,
   index: warcioIndexJob,
   ls: listJob,
   recompress: recompressJob,

@@ -1,9 +1,14 @@
 import { basename } from "node:path";
 import { asciiJson } from "../archive/cdx/entry.ts";
+import { fieldOf } from "../archive/cdx/fields.ts";
 import { indexedMimeType } from "../archive/cdx/indexer.ts";
+import { hostIn } from "../captures/urls/sent-url.ts";
+import { keyOf } from "../captures/urls/surt.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { inBatches } from "../io/async/batches.ts";
 import type { Job } from "../node/threads/jobs.ts";
+import { readKept } from "./read-kept.ts";
+import type { RuleValues } from "./rules.ts";
 import { jsonLine, printable } from "./terminal.ts";
 
 async function* linesFor(
@@ -24,8 +29,8 @@ export function tableRow(cells: (string | number | undefined)[]): string {
   return `${offset.padStart(12)} ${length.padStart(10)}  ${type.padEnd(10)} ${status.padEnd(6)} ${date.padEnd(20)}  ${mime.padEnd(24)} ${url}\n`;
 }
 
-export const listJob: Job<string, { json?: boolean }> = (read, { json }, file) =>
-  linesFor(read({ borrow: true }), (record) => {
+export const listJob: Job<string, { json?: boolean; rules?: RuleValues }> = (read, { json, rules }, file) =>
+  linesFor(readKept(read, rules), (record) => {
     const { offset, length, type, url, id, http } = record;
     const { status, method } = http ?? {};
     const date = record.headers.get("warc-date");
@@ -43,22 +48,17 @@ export const listJob: Job<string, { json?: boolean }> = (read, { json }, file) =
       method,
       mime,
       size: record.block.size,
+      digest: record.headers.get("warc-payload-digest"),
+      host: hostIn(url),
+      key: url && keyOf(url),
       warnings: record.warnings.map(({ code }) => code),
     });
   });
 
-function fieldOf(record: WarcRecord, name: string, file: string): string | number | undefined {
-  if (name === "offset" || name === "length") return record[name];
-  if (name === "filename") return basename(file);
-  if (name === "warc-target-uri") return record.url;
-  if (name === "http:status") return record.http?.status;
-  return name.startsWith("http:") ? record.http?.headers.get(name.slice("http:".length)) : record.headers.get(name);
-}
-
 export const warcioIndexJob: Job<string, string[]> = (read, fields, file) =>
   linesFor(read({ borrow: true }), (record) => {
     const pairs = fields.flatMap((name) => {
-      const value = fieldOf(record, name.toLowerCase(), file);
+      const value = name.toLowerCase() === "filename" ? basename(file) : fieldOf(record, name.toLowerCase());
       return value === undefined ? [] : `${asciiJson(name)}: ${asciiJson(`${value}`)}`;
     });
     return `{${pairs.join(", ")}}\n`;

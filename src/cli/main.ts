@@ -3,31 +3,54 @@ import { VERSION } from "../platform/version.ts";
 import { type Command, columns, helpFor, parseCommandLine, UsageError } from "./command.ts";
 import { complain, say } from "./terminal.ts";
 
+type Entry = [summary: string, load: () => Promise<{ command: Command }>];
+
 // Each command is loaded only when it is used, which keeps the start quick.
-const COMMANDS: Record<string, [string, () => Promise<{ command: Command }>]> = {
-  fetch: ["archive URLs, or mirror a site", () => import("./commands/fetch.ts")],
-  proxy: ["record or replay any HTTP client", () => import("./commands/proxy.ts")],
-  diff: ["list the URLs that differ between two archives", () => import("./commands/diff.ts")],
-  ls: ["list records", () => import("./commands/ls.ts")],
-  index: ["print chosen fields of each record, as warcio does", () => import("./commands/index.ts")],
-  cdx: ["make a CDXJ or CDX index", () => import("./commands/cdx.ts")],
-  extract: ["print one record, by offset or by URL", () => import("./commands/extract.ts")],
-  check: ["report damage and failed digests", () => import("./commands/check.ts")],
-  repair: ["copy all that can be recovered, and list what cannot", () => import("./commands/repair.ts")],
-  dedupe: ["turn repeated payloads into revisits", () => import("./commands/dedupe.ts")],
-  prune: ["delete old captures, or those of given URLs", () => import("./commands/prune.ts")],
-  recompress: ["convert to per-record gzip, zstd or plain WARC", () => import("./commands/recompress.ts")],
-  filter: ["copy the captures that pass some rules", () => import("./commands/filter.ts")],
-  stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
-  wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
-  view: ["open archives in the browser", () => import("./commands/view.ts")],
+const GROUPS: Record<string, Record<string, Entry>> = {
+  Record: {
+    fetch: ["archive URLs, or mirror a site", () => import("./commands/fetch.ts")],
+    proxy: ["record or replay any HTTP client", () => import("./commands/proxy.ts")],
+    import: ["turn a browser's HAR file into a WARC", () => import("./commands/import.ts")],
+  },
+  Look: {
+    view: ["open archives in the browser", () => import("./commands/view.ts")],
+    ls: ["list records", () => import("./commands/ls.ts")],
+    stats: ["count records and bytes by type, status, MIME type and host", () => import("./commands/stats.ts")],
+    grep: ["search the bodies", () => import("./commands/grep.ts")],
+    diff: ["list the URLs that differ between two archives", () => import("./commands/diff.ts")],
+    check: ["report damage and failed digests", () => import("./commands/check.ts")],
+  },
+  "Get content out": {
+    extract: ["print one record, by offset or by URL", () => import("./commands/extract.ts")],
+    text: ["print the visible text of pages, as JSON lines or WET", () => import("./commands/text.ts")],
+    unpack: ["write bodies as files", () => import("./commands/unpack.ts")],
+  },
+  Index: {
+    cdx: ["make a CDXJ or CDX index", () => import("./commands/cdx.ts")],
+    lookup: ["search an index, such as Common Crawl's, and fetch its records", () => import("./commands/lookup.ts")],
+    index: ["print chosen fields of each record, as warcio does", () => import("./commands/index.ts")],
+  },
+  Rewrite: {
+    filter: ["copy the captures that pass some rules", () => import("./commands/filter.ts")],
+    dedupe: ["turn repeated payloads into revisits", () => import("./commands/dedupe.ts")],
+    recompress: [
+      "merge archives, or convert to per-record gzip, zstd or plain WARC",
+      () => import("./commands/recompress.ts"),
+    ],
+    split: ["cut archives into parts, by size or by host", () => import("./commands/split.ts")],
+    wacz: ["pack archives for ReplayWeb.page", () => import("./commands/wacz.ts")],
+    repair: ["copy all that can be recovered, and list what cannot", () => import("./commands/repair.ts")],
+    prune: ["delete old captures, or those of given URLs", () => import("./commands/prune.ts")],
+  },
 };
+const COMMANDS: Record<string, Entry> = Object.assign({}, ...Object.values(GROUPS));
+
+const groupHelp = ([job, commands]: [string, Record<string, Entry>]) =>
+  `${job}:\n${columns(Object.entries(commands).map(([name, [summary]]) => [name.padEnd(10), summary]))}\n`;
 
 const OVERVIEW = `Usage: warc-streams COMMAND [OPTIONS] [INPUT...]
 
-Commands:
-${columns(Object.entries(COMMANDS).map(([name, [summary]]) => [name, summary]))}
-An input is a file, a directory, an http(s) URL, or "-" for stdin.
+${Object.entries(GROUPS).map(groupHelp).join("")}An input is a file, a directory, an http(s) URL, or "-" for stdin. "-i LIST" takes inputs from a file.
 Exit codes: 0 success, 1 damage or failure, 2 wrong usage.
 "warc-streams COMMAND --help" shows a command's options and examples.
 `;
@@ -67,4 +90,5 @@ process.stdout.on("error", (error) => {
   if (!isClosedPipe(error)) complain(error, "stdout");
   process.exit(isClosedPipe(error) ? (process.exitCode ?? 0) : 1);
 });
-process.exitCode = await main(process.argv.slice(2));
+// A command that has gone on past a failure has set the code already.
+process.exitCode = (await main(process.argv.slice(2))) || process.exitCode;

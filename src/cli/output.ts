@@ -3,9 +3,10 @@ import { rmSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import { encodePieces, toPieces } from "../codec/encode.ts";
 import type { Compression } from "../codec/members/piece.ts";
-import { type CompressOptions, checkCompressOptions } from "../codec/members/write.ts";
+import { type CompressOptions, checkCompressOptions, writeMembers } from "../codec/members/write.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { toStream } from "../io/async/to-stream.ts";
+import { CHUNK_SIZE } from "../io/limits.ts";
 import { compressionFor } from "../node/files/archive-paths.ts";
 import { createFile } from "../node/files/create-file.ts";
 import { unfinishedFiles, writeWholeFile } from "../node/files/whole-file.ts";
@@ -15,7 +16,7 @@ import { clearProgress, onStopSignal } from "./terminal.ts";
 
 type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 
-const FORCE_FLAG = { force: { help: "replace the output file if it exists" } } as const;
+export const FORCE_FLAG = { force: { help: "replace the output file if it exists" } } as const;
 export const OUTPUT_FLAGS = {
   output: { short: "o", value: "FILE", help: 'write to this file; "-" is stdout' },
   ...FORCE_FLAG,
@@ -34,7 +35,7 @@ export function isStdout(path: string | undefined): path is "-" | undefined {
   return path === undefined || path === "-" || path === "/dev/stdout";
 }
 
-function abandon(signal: NodeJS.Signals): void {
+export function abandon(signal: NodeJS.Signals): void {
   for (const path of unfinishedFiles) rmSync(path, { force: true });
   process.exit(128 + constants.signals[signal]);
 }
@@ -58,12 +59,51 @@ export async function writeOutput(
   await writeWholeFile(output, bytes(), force);
 }
 
+/** The endings that say what a file holds, and those that say how it is compressed. */
+const NAMED_FORMAT =
+  /\.(warc|wet|wat|arc|wacz|har|jsonl?|ndjson|cdxj?|idx|csv|tsv|parquet|zip|tar|tgz|7z)(\.(gz|zstd?))?$/i;
+const OTHER_COMPRESSION = /\.(bz2|xz|lzma|lz4?|br|z)$/i;
+
+/** Refuses a name that would say something untrue of the output. `fitting` matches the endings that are true. */
+export function checkOutputName(output: string, what: string, fitting: RegExp): void {
+  if (OTHER_COMPRESSION.test(output))
+    throw new UsageError(`an output can be compressed as .gz or .zst, so it cannot be named ${output}`);
+  if (!fitting.test(NAMED_FORMAT.exec(output)?.[1].toLowerCase() ?? "") && NAMED_FORMAT.test(output))
+    throw new UsageError(`the output is ${what}, so it should not be named ${output}`);
+}
+
+export const isWarcName = (output = "") => /\.(warc|wet|wat)(\.(gz|zstd?))?$/i.test(output);
+
+/** As `writeOutput`, for lines of text, which are compressed if the name says so. */
+export function writeText(
+  values: Values<typeof OUTPUT_FLAGS>,
+  texts: AsyncIterable<string>,
+  what: string,
+  fitting: RegExp,
+): Promise<void> {
+  const { output = "-" } = values;
+  checkOutputName(output, what, fitting);
+  async function* pieces() {
+    let held = "";
+    for await (const text of texts) {
+      held += text;
+      if (held.length < CHUNK_SIZE) continue;
+      yield { bytes: utf8(held), first: true, last: true };
+      held = "";
+    }
+    yield { bytes: utf8(held), first: true, last: true };
+  }
+  async function* compressed() {
+    for await (const { bytes } of writeMembers(pieces(), { compression: compressionFor(output) })) yield bytes;
+  }
+  return writeOutput(values, /\.(gz|zstd?)$/i.test(output) ? compressed() : texts);
+}
+
 /** How to compress an archive that goes to `output`. */
 export function compressOptions(output: string, values: Values<typeof COMPRESS_FLAGS>): CompressOptions {
   if (isStdout(output) && process.stdout.isTTY)
     throw new UsageError("an archive is not written to a terminal; name a file");
-  if (/\.(wacz|arc(\.gz)?)$/i.test(output))
-    throw new UsageError(`the output is a WARC, so it should not be named ${output}`);
+  checkOutputName(output, "a WARC", /^(warc|wet|wat)$/);
   const options = {
     compression: (values.compression as Compression) ?? compressionFor(output),
     level: wholeNumber("--level", values.level),

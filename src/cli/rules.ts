@@ -1,12 +1,13 @@
-import { unreadableMessage } from "../filters/filter.ts";
+import { notReadMessage } from "../content/reading.ts";
 import * as filters from "../filters/index.ts";
+import { partTypesIn } from "../filters/response-rules.ts";
 import { WarcError } from "../io/errors.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
 import type { RULE_FLAGS } from "./rule-flags.ts";
 import { printable, say } from "./terminal.ts";
 import { checkTime, parseSize } from "./units.ts";
 
-type RuleValues = Values<typeof RULE_FLAGS>;
+export type RuleValues = Values<typeof RULE_FLAGS>;
 
 function suffixesFrom(list: string): string[] {
   const items = list.toLowerCase().split(/ *, */);
@@ -60,11 +61,17 @@ function rulesFrom(values: RuleValues): filters.Rule[] {
 /** One filter for a whole run. With no rule flags, it passes everything. */
 export function filterFrom(values: RuleValues): filters.Filter {
   return new filters.Filter(rulesFrom(values), {
-    onUnreadable: (error, record) => say(`warc-streams: ${unreadableMessage(error, record)}`),
+    onUnreadable: (error, record) => say(`warc-streams: ${notReadMessage(error, record, "checked")}`),
   });
 }
 
 /** `URL: RULE: REASON`, safe for a terminal and without a line feed. */
 export function dropLine({ url, rule, reason }: filters.Drop): string {
   return printable(`${url}: ${rule}: ${reason}`);
+}
+
+/** Which records of a kept capture are wanted: all, unless `--type` names only such parts as requests. */
+export function recordTest({ type: lists }: RuleValues): (record: { type: string }) => boolean {
+  const parts = lists && partTypesIn(lists);
+  return ({ type }) => !parts || type === "warcinfo" || parts.includes(type);
 }

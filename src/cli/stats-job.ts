@@ -1,6 +1,8 @@
-import { indexedMimeType } from "../archive/cdx/indexer.ts";
-import { isResponse } from "../captures/capture.ts";
+import { kindsOf } from "../content/statistics.ts";
+import { untilFailure } from "../io/async/iterate.ts";
 import type { Job } from "../node/threads/jobs.ts";
+import { readKept } from "./read-kept.ts";
+import type { RuleValues } from "./rules.ts";
 
 export interface Tally {
   records: number;
@@ -23,19 +25,18 @@ export function count(tallies: Map<string, Tally>, key: string, records: number,
   }
 }
 
-export const statsJob: Job<Stats, undefined> = async function* (read) {
+export const statsJob: Job<Stats, RuleValues | undefined> = async function* (read, rules) {
   const stats = emptyStats();
-  for await (const record of read({ borrow: true })) {
+  const records = untilFailure(readKept(read, rules));
+  for await (const record of records) {
     const { size } = record.block;
-    count(stats.type, record.type, 1, size);
-    if (isResponse(record)) {
-      const status = record.http?.status;
-      const host = /^[^/]*\/\/(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#]*)/.exec(record.url ?? "")?.[1];
-      if (status !== undefined) count(stats.status, `${status}`, 1, size);
-      count(stats.mime, indexedMimeType(record)?.toLowerCase() ?? "(none)", 1, size);
-      count(stats.host, host?.toLowerCase() || "(none)", 1, size);
-    }
+    const { type, status, mime, host } = kindsOf(record);
+    count(stats.type, type, 1, size);
+    if (status !== undefined) count(stats.status, `${status}`, 1, size);
+    if (mime) count(stats.mime, mime, 1, size);
+    if (host) count(stats.host, host, 1, size);
     record.release();
   }
   yield stats;
+  records.throwFailure();
 };

@@ -1,14 +1,13 @@
-import bytes from "bytes";
 import ms from "ms";
 import { toDate } from "../codec/warc/dates.ts";
 import { UsageError } from "./command.ts";
 
-/** A size such as 500, 10kB or 1.5GB, in units of 1024. */
+/** A size such as 500, 10kB or 1.5GB, in units of 1000, or such as 4GiB, in units of 1024. */
 export function parseSize(flag: string, text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
-  const [, number, unit] = /^(\d+(?:\.\d+)?) *(?:([kmgt])i?)?b?$/i.exec(text) ?? [];
+  const [, number, unit = " ", binary] = /^(\d+(?:\.\d+)?) *(?:([kmgt])(i)?)?b?$/i.exec(text) ?? [];
   if (!number) throw new UsageError(`${flag} takes a size such as 500kB or 1GB, not "${text}"`);
-  return bytes.parse(`${number}${unit ?? ""}b`) as number;
+  return Math.round(Number(number) * (binary ? 1024 : 1000) ** " kmgt".indexOf(unit.toLowerCase()));
 }
 
 /** A duration in milliseconds. A bare number is in seconds where `bare` allows one. */

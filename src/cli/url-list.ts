@@ -1,17 +1,14 @@
-import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { shownUrl } from "../captures/secrets/redactor.ts";
 import { quote } from "../io/errors.ts";
 import { PackedQueue } from "../node/crawl/packed-queue.ts";
 import { UsageError } from "./command.ts";
-import { say } from "./terminal.ts";
+import { listLines, sayTitle, unquoted } from "./list-file.ts";
 
 const isUrl = (text: string) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(text);
 const looksLikeAddress = (text: string) => /:\/\/|^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?([/?]|$)/i.test(text);
 
 function fault(text: string): string {
   const shown = quote(shownUrl(text));
-  if (/[\0\ufffd]/.test(text)) return "this is not UTF-8 text; save the list as UTF-8";
   if (/^https?:\/\/.*\s/i.test(text)) return `${shown} has a space in it; give one URL a line, with %20 for a space`;
   return looksLikeAddress(text) && !text.includes("://")
     ? `${shown} lacks http:// or https://`
@@ -27,27 +24,18 @@ export function checkUrl(text: string): string {
 async function readUrlList(name: string, urls: PackedQueue<string>): Promise<void> {
   const before = urls.size;
   let columns: string | undefined;
-  let index = -1;
-  for await (const raw of createInterface({
-    input: name === "-" ? process.stdin : createReadStream(name),
-    crlfDelay: Infinity,
-  })) {
-    index++;
-    const refuse = (reason: string) => new UsageError(`${name}, line ${index + 1}: ${reason}`);
-    const line = raw
-      .replace(/(^|\s)#.*/s, "")
-      .trim()
-      .replace(/^(["'])(.*)\1[,;]*$/, "$2")
-      .trim();
+  for await (const listed of listLines(name)) {
+    const refuse = (reason: string) => new UsageError(`${listed.place}: ${reason}`);
+    const line = unquoted(listed.text.replace(/\s#.*/s, "").trim());
     if (/^[,;]*$/.test(line)) continue;
-    if (isUrl(line) && !/[\0\ufffd]/.test(line)) {
+    if (isUrl(line)) {
       if ((columns && line.includes(columns)) || /["]|[,;]https?:\/\//i.test(line.split("?")[0]))
         throw refuse("it seems to have several columns; give one URL a line");
       urls.add(line);
-    } else if (urls.size > before || looksLikeAddress(line) || /[\0\ufffd]/.test(line)) throw refuse(fault(line));
+    } else if (urls.size > before || looksLikeAddress(line)) throw refuse(fault(line));
     else {
       columns = /[,;](?! )/.exec(line)?.[0];
-      say(`${name}, line ${index + 1}: taking ${quote(line)} for a title`);
+      sayTitle(listed);
     }
   }
   if (urls.size === before) throw new UsageError(`${name} has no URL in it`);

@@ -4,3 +4,11 @@
  */
 
 export { type Difference, diffArchives } from "./diff.ts";
+
+export { filePathOf, safeName } from "./file-names.ts";
+export { type GrepMatch, type GrepOptions, grepRecords } from "./grep.ts";
+export { type HarOptions, readHar } from "./har.ts";
+export type { ContentOptions } from "./reading.ts";
+export { type PartChunk, type SplitOptions, splitRecords } from "./split.ts";
+export { kindsOf, type RecordKinds } from "./statistics.ts";
+export { type PageText, type PageTextOptions, recordsToText, textToWet } from "./text.ts";

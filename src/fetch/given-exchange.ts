@@ -80,7 +80,10 @@ function requestOf(given: GivenExchange["request"]): Request {
   });
 }
 
-function responseOf(given: GivenExchange["response"], { url, method }: Request): Response {
+export function responseOf(
+  given: GivenExchange["response"],
+  { url, method }: Pick<Request, "url" | "method">,
+): Response {
   if ("clone" in given) return cloned(given, "response");
   const { status, statusText = "", body } = given;
   checkBody(body, "response");

@@ -4,6 +4,7 @@ import { withoutFragment } from "../captures/urls/sent-url.ts";
 import { listCodings } from "../codec/http/codings.ts";
 import { createRecord, createRecordOver, newRecordId } from "../codec/record/create.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import { toTimestamp } from "../codec/warc/dates.ts";
 import { toStream } from "../io/async/to-stream.ts";
 import { chunksOf } from "../io/sources/source.ts";
 import { builtin } from "../platform/builtins.ts";
@@ -83,7 +84,8 @@ export function toExchange(
       const id = newRecordId();
       const secrets = new ExchangeRedactor(redactor, one.url, () => liveSpool(options));
       const request = await requestRecord(one, requestLines(one, sent, !options.fetch), secrets, date, id, options);
-      const run = formatRunStamp({ ...stamp, hop: hopNumber });
+      // Replay looks for a run's captures only from its start on, so one that was made earlier goes by its date.
+      const run = toTimestamp(date) < stamp.run.slice(0, 14) ? undefined : formatRunStamp({ ...stamp, hop: hopNumber });
       return { request, secrets, fields: { "WARC-Record-ID": id, "WARC-Concurrent-To": request.id, [RUN_FIELD]: run } };
     }
     const hidden = url !== hop.url ? await begin(hop, stamp.hop) : undefined;

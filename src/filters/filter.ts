@@ -3,8 +3,9 @@ import { toCapture } from "../captures/capture.ts";
 import { joinParts, normalizeUrl } from "../captures/urls/normalize.ts";
 import { withoutUserInfo } from "../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import { notReadMessage } from "../content/reading.ts";
 import { ignore } from "../io/async/iterate.ts";
-import { isUndecodable, quote, type WarcError } from "../io/errors.ts";
+import { isUndecodable, type WarcError } from "../io/errors.ts";
 import { type Drop, invalid, type Rule, type Verdict } from "./rule.ts";
 import { plannedTarget, storedTarget, type Target, type UrlInit } from "./target.ts";
 
@@ -21,11 +22,6 @@ export interface FilterOptions {
 export interface CaptureCheckOptions {
   /** The URL that `checkUrl` let through before this fetch. A capture of it skips the rules for URLs. */
   checkedUrl?: string | URL;
-}
-
-export function unreadableMessage(error: WarcError, { url = "" }: WarcRecord): string {
-  const reason = error.code === "limit" ? "it is too large" : error.reason;
-  return `the body of ${quote(withoutUserInfo(url))} was not checked: ${reason}`;
 }
 
 /**
@@ -47,7 +43,8 @@ export class Filter {
     if (!Array.isArray(rules) || rules.some((rule) => typeof rule !== "object" || !rule?.name))
       throw invalid("a filter takes an array of rules, such as [uniqueUrls(), dropStatic()]");
     this.#rules = [...rules];
-    this.#onUnreadable = options.onUnreadable ?? ((error, record) => console.warn(unreadableMessage(error, record)));
+    this.#onUnreadable =
+      options.onUnreadable ?? ((error, record) => console.warn(notReadMessage(error, record, "checked")));
   }
 
   /** Asks about a URL before it is fetched. Undefined means that it passed, and has been counted. */

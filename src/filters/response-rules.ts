@@ -1,58 +1,55 @@
-import { mimeTypeOf } from "../captures/capture.ts";
+import { isResponse, mimeTypeOf } from "../captures/capture.ts";
+import { itemsOf, mimeTest, statusTest } from "../captures/selectors.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { DateInit } from "../codec/warc/dates.ts";
 import { statedDigits, toTimestamp } from "../codec/warc/dates.ts";
-import { quote } from "../io/errors.ts";
-import { globTest } from "./match.ts";
 import { invalid, type Rule } from "./rule.ts";
-
-/** The items of some comma-separated lists, in lower case. */
-function itemsOf(lists: (string | number)[], form: RegExp, what: string): string[] {
-  const items = lists
-    .join()
-    .toLowerCase()
-    .split(",")
-    .map((item) => item.trim());
-  const odd = items.find((item) => !form.test(item));
-  if (odd !== undefined) throw invalid(`${quote(odd)} is not ${what}`);
-  return items;
-}
 
 /** Keeps captures with one of these statuses, such as `"2xx,403"`. A resource counts as 200, as it does in replay. */
 export function byStatus(...statuses: (string | number)[]): Rule {
-  const wanted = new Set(itemsOf(statuses, /^[1-9](\d\d|\dx|xx)$/, "a status such as 200 or 2xx"));
+  const isWanted = statusTest(statuses);
   return {
     name: "status",
     checkCapture({ main }) {
-      const status = main.type === "resource" ? "200" : main.http?.status?.toString();
-      if (!status) return main.type === "revisit" ? undefined : "no status";
-      const spellings = [status, `${status.slice(0, 2)}x`, `${status[0]}xx`];
-      return spellings.some((spelling) => wanted.has(spelling)) ? undefined : `status ${status}`;
+      const status = main.type === "resource" ? 200 : main.http?.status;
+      if (status === undefined) return main.type === "revisit" ? undefined : "no status";
+      return isWanted(status) ? undefined : `status ${status}`;
     },
   };
 }
 
 /** Keeps captures with one of these MIME types, such as `"text/html,image/*"`, and revisits that state none. */
 export function byMime(...types: string[]): Rule {
-  const tests = itemsOf(types, /^[\w.+*-]+\/[\w.+*-]+$/, "a MIME type such as text/html or image/*").map(globTest);
+  const isWanted = mimeTest(types);
   return {
     name: "mime",
     checkCapture({ main }) {
       const type = mimeTypeOf(main);
       if (!type) return main.type === "revisit" ? undefined : "no MIME type";
-      return tests.some((matches) => matches(type)) ? undefined : `MIME type ${type}`;
+      return isWanted(type) ? undefined : `MIME type ${type}`;
     },
   };
 }
 
 const RECORD_TYPE = /^(response|resource|revisit|request|metadata|conversion|continuation|warcinfo)$/;
 
-/** Keeps captures whose main record has one of these types. A response still brings its request and metadata. */
+/** The listed record types, if all of them are of records that come with a response, such as requests. */
+export function partTypesIn(lists: string[]): string[] | undefined {
+  const types = itemsOf(lists, RECORD_TYPE, "a record type such as response, resource or revisit");
+  return types.some((type) => isResponse({ type })) ? undefined : types;
+}
+
+/**
+ * Keeps captures whose main record has one of these types. A response still brings its request and metadata. A list
+ * with only such parts, as `"request"`, keeps the captures that have one.
+ */
 export function byType(...types: string[]): Rule {
-  const wanted = itemsOf(types, RECORD_TYPE, "a record type such as response, resource or revisit");
+  const hasOnlyParts = partTypesIn(types) !== undefined;
+  const wanted = itemsOf(types, RECORD_TYPE, "a record type");
   return {
     name: "type",
-    checkCapture: ({ main }) => (wanted.includes(main.type) ? undefined : `a ${main.type} record`),
+    checkCapture: ({ main, records }) =>
+      (hasOnlyParts ? records : [main]).some(({ type }) => wanted.includes(type)) ? undefined : `a ${main.type} record`,
   };
 }
 

@@ -19,4 +19,5 @@ export type { Recovery } from "./archive/recovery.ts";
 export type { ClientOptions } from "./client/connect.ts";
 export { type CreateFileOptions, createFile } from "./files/create-file.ts";
 export { openFile } from "./files/open-file.ts";
+export { type UnpackedFile, type UnpackOptions, unpack } from "./files/unpack.ts";
 export { type MapOptions, mapRecords, type RecordMapper } from "./threads/map-records.ts";

@@ -5,6 +5,7 @@ import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import * as capture from "./capture.ts";
 import * as codec from "./codec.ts";
+import * as content from "./content.ts";
 import * as crawl from "./crawl.ts";
 import { filters } from "./filters.ts";
 import * as indexes from "./indexes.ts";
@@ -14,7 +15,7 @@ import * as scaling from "./scaling.ts";
 import { table } from "./table.ts";
 import { viewer } from "./viewer.ts";
 
-const sections = { ...codec, ...indexes, ...capture, ...crawl, ...scaling, filters, viewer, table };
+const sections = { ...codec, ...indexes, ...capture, ...crawl, ...content, ...scaling, filters, viewer, table };
 const USUAL = ["read", "browser", "write", "huge", "bundle"];
 
 const { values, positionals } = parseArgs({

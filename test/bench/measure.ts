@@ -17,20 +17,32 @@ export const job = (name: string) => `test/bench/jobs/${name}.js`;
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** Times one whole process. A job prints one line of JSON, which is merged into the result. */
-export async function runOnce([command, ...args]: string[], { discard = false, env = {}, alsoAccepts = 0 } = {}) {
+/** Times one whole process. A job prints one line of JSON, which is merged into the result, or has its `lines` counted. */
+export async function runOnce(
+  [command, ...args]: string[],
+  { discard = false, lines = false, env = {}, alsoAccepts = 0 } = {},
+) {
   const start = performance.now();
   const child = spawn(command, args, {
     stdio: ["ignore", discard ? openSync("/dev/null", "w") : "pipe", "pipe"],
     env: { ...process.env, NODE_EXTRA_CA_CERTS: undefined, ...env },
   });
   const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"]) child[name]?.on("data", (data) => (output[name] += data));
+  let count = 0;
+  child.stderr.on("data", (data) => (output.stderr += data));
+  child.stdout?.on("data", (data) => {
+    if (!lines) output.stdout += data;
+    else for (let at = data.indexOf(10); at >= 0; at = data.indexOf(10, at + 1)) count++;
+  });
   const [code] = await once(child, "close");
   const seconds = (performance.now() - start) / 1000;
   if (code !== 0 && code !== alsoAccepts)
     throw new Error(`${args.join(" ")} ended with ${code}: ${output.stderr.slice(-500)}`);
-  return { seconds, ...(output.stdout.startsWith("{") ? JSON.parse(output.stdout.split("\n")[0]) : {}) };
+  return {
+    seconds,
+    ...(lines && { lines: count }),
+    ...(output.stdout.startsWith("{") ? JSON.parse(output.stdout.split("\n")[0]) : {}),
+  };
 }
 
 /** Runs the commands in turn, several times over, and gives each one's median run. */

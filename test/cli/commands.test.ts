@@ -5,8 +5,10 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { createRecord } from "warc-streams";
+import { openWacz } from "warc-streams/wacz";
 import {
   bytes,
+  collect,
   gzip,
   PAGE,
   read,
@@ -186,6 +188,25 @@ test("check gives one line for each kind of warning in a file, and all of them w
     ],
   );
   assert.is((await warcStreams(directory, "check -v a.warc b.warc")).lines.length, 9);
+});
+
+test("wacz takes a main page and a list of pages, and check compares a WACZ with its manifest", async () => {
+  const directory = directoryWith({
+    "in.warc": bytes(...records),
+    pages: '\ufeffMy pages\r\n\r\nhttp://example.com/a\r\n{"url": "http://example.com/b", "title": "Bee"}\r\n',
+  });
+  await warcStreams(directory, "wacz in.warc -o a.wacz --url http://example.com/b --pages pages");
+  const zip = readFileSync(join(directory, "a.wacz"));
+  assert.equal(
+    (await collect((await openWacz(zip)).pages())).map(({ url, title }) => title ?? url),
+    ["Bee", "http://example.com/a"],
+  );
+  assert.is((await warcStreams(directory, "check a.wacz")).code, 0);
+  const { code, lines } = await warcStreams(
+    directoryWith({ "b.wacz": bytes(text(zip).replace("body of a", "body of z")) }),
+    "check b.wacz",
+  );
+  assert.equal([code, lines.at(-1)], [1, "b.wacz: error: bad-wacz: archive/in.warc: it does not match its hash"]);
 });
 
 test.run();

@@ -71,4 +71,15 @@ test("record takes parts as Node's clients give them, and no head misdescribes i
   assert.equal(await Promise.all(texts), ["café", "plain"]);
 });
 
+test("exchanges that were made before the archive was opened replay in the order of their dates", async () => {
+  const directory = directoryWith();
+  const archive = await createArchive(directory);
+  const request = { url: "https://example.com/poll" };
+  for (const day of [1, 2])
+    await archive.record({ request, response: { status: 200, body: `${day}` }, date: new Date(2024, 0, day) });
+  await archive.close();
+  const offline = replayFetch(await openArchive(directory));
+  assert.equal([await (await offline(request.url)).text(), await (await offline(request.url)).text()], ["1", "2"]);
+});
+
 test.run();

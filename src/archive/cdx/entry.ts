@@ -30,6 +30,10 @@ export interface IndexEntry {
 /** The first line of a classic CDX file with 11 columns, as `formatCdx11` writes them. */
 export const CDX11_LEGEND = " CDX N b a m s k r M S V g";
 
+export const CDX9_LEGEND = " CDX N b a m s k r V g";
+/** What the Wayback Machine's server gives. */
+const CDX7_LEGEND = " CDX N b a m s k S";
+
 const JSON_FIELDS = [
   "url",
   "mime",
@@ -63,15 +67,28 @@ export function asciiJson(text: string): string {
   );
 }
 
-/** The entry as a CDXJ line, without its line feed, spelled as cdxj-indexer spells it. */
-export function formatCdxj(entry: IndexEntry): string {
+/** A CDXJ line with the named fields, in that order. */
+export function cdxjLine(
+  entry: Pick<IndexEntry, "key" | "timestamp">,
+  names: readonly string[],
+  values: object = entry,
+): string {
   let json = "";
-  for (const name of JSON_FIELDS) {
-    const value = entry[name];
+  for (const name of names) {
+    const value = (values as Record<string, unknown>)[name];
     if (value !== undefined)
-      json += `${json && ", "}"${name}": ${typeof value === "number" ? `"${value}"` : asciiJson(value)}`;
+      json += `${json && ", "}${asciiJson(name)}: ${typeof value === "number" ? `"${value}"` : asciiJson(`${value}`)}`;
   }
   return `${entry.key} ${entry.timestamp} {${json}}`;
+}
+
+/** The entry as a CDXJ line, without its line feed, spelled as cdxj-indexer spells it. */
+export function formatCdxj(entry: IndexEntry): string {
+  return cdxjLine(entry, JSON_FIELDS);
+}
+
+export function formatCdx9(entry: IndexEntry): string {
+  return formatCdx11(entry).split(" ").toSpliced(7, 2).join(" ");
 }
 
 /** The entry as a line under {@link CDX11_LEGEND}, without its line feed. */
@@ -102,7 +119,16 @@ export function formatCdx11({
   return columns.map((value) => escapeColumn(`${value ?? ""}`) || "-").join(" ");
 }
 
-function toEntry(fields: Record<string, unknown>, line: string): IndexEntry {
+/** The members of a JSON object. Text that is not one has none. */
+export function jsonIn(text: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}
+
+export function toEntry(fields: Record<string, unknown>, line: string): IndexEntry {
   const entry: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(fields)) {
     if (value === "-" || value === null || value === undefined) continue;
@@ -125,15 +151,11 @@ function toEntry(fields: Record<string, unknown>, line: string): IndexEntry {
 export function parseIndexLine(line: string, legend?: string): IndexEntry {
   const [, key, timestamp, json] = (!legend && /^(\S+) (\d+) (\{.*)$/s.exec(line)) || [];
   if (json) {
-    let fields: object = {};
-    try {
-      fields = JSON.parse(json);
-    } catch {}
-    return toEntry({ ...fields, key, timestamp }, line);
+    return toEntry({ ...jsonIn(json), key, timestamp }, line);
   }
   const delimiter = legend?.[0] === "C" ? " " : (legend?.[0] ?? " ");
   const values = line.split(delimiter);
-  const letters = (legend ?? (values.length === 9 ? CDX11_LEGEND.replace(" M S", "") : CDX11_LEGEND))
+  const letters = (legend ?? { 7: CDX7_LEGEND, 9: CDX9_LEGEND }[values.length] ?? CDX11_LEGEND)
     .replace(/^.?CDX./, "")
     .trim()
     .split(delimiter);

@@ -5,11 +5,15 @@ import { keyOf } from "../../captures/urls/surt.ts";
 import type { Place } from "../../codec/encode.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { timestampOf } from "../../codec/warc/dates.ts";
+import { digestOfChunks, formatDigest } from "../../codec/warc/digest.ts";
 import type { RecordHeader } from "../../codec/warc/stored.ts";
 import { inBatches } from "../../io/async/batches.ts";
 import { WarcError } from "../../io/errors.ts";
+import type { SeekableSource } from "../../io/sources/source.ts";
+import { toRandomAccess } from "../../io/sources/source.ts";
 import { type Stage, stage } from "../../stages/stage.ts";
-import { CDX11_LEGEND, formatCdx11, formatCdxj, type IndexEntry } from "./entry.ts";
+import { CDX9_LEGEND, CDX11_LEGEND, cdxjLine, formatCdx9, formatCdx11, formatCdxj, type IndexEntry } from "./entry.ts";
+import { fieldOf, longName, needsRequests, shortName, USUAL_FIELDS } from "./fields.ts";
 
 /** Options for indexing records. */
 export interface IndexOptions {
@@ -17,8 +21,17 @@ export interface IndexOptions {
   filename?: string;
   /** Files a capture whose request was not a GET under a key that holds its method and body. */
   postAppend?: boolean;
-  /** `"cdx11"` gives classic CDX, with its legend first. Default: `"cdxj"`. */
-  format?: "cdxj" | "cdx11";
+  /** `"cdx11"` and `"cdx9"` give classic CDX, with its legend first. Default: `"cdxj"`. */
+  format?: "cdxj" | "cdx11" | "cdx9";
+  /**
+   * All the fields of a CDXJ line, as cdxj-indexer names them: the usual ones, `referrer`, `method`, `recordDigest`, a
+   * WARC field, or `http:` or `req.http:` and a header's name.
+   */
+  fields?: string[];
+  /** The types of the records to list. Default: responses, revisits, and resources and metadata that hold content. */
+  types?: string[] | "all";
+  /** The file that the records are from, which `recordDigest` needs. */
+  source?: SeekableSource;
 }
 
 /** The key that this library gives an entry. */
@@ -55,9 +68,9 @@ export async function entryFor(
     throw new WarcError("bad-index", reason);
   }
   const { type, http, headers } = record;
-  const url = (record.url as string).replaceAll(" ", "%20");
+  const url = record.url?.replaceAll(" ", "%20") as string;
   const entry: IndexEntry = {
-    key: keyOf(url),
+    key: url === undefined ? "-" : keyOf(url),
     timestamp: timestampOf(record),
     url,
     mime: indexedMimeType(record),
@@ -74,26 +87,55 @@ export async function entryFor(
   return { ...entry, key: keyOfEntry({ url, method, requestBody }), requestBody, method };
 }
 
-/** The entries for some records, in their order. */
-async function* indexEntries(
-  records: AsyncIterable<WarcRecord>,
-  { filename, postAppend }: IndexOptions,
-): AsyncGenerator<IndexEntry> {
-  if (!postAppend) {
-    for await (const record of records) if (isIndexed(record)) yield entryFor(record, record, filename);
-    return;
-  }
-  for await (const { record, group } of withGroups(records, isResponse)) {
-    if (isIndexed(record))
-      yield entryFor(record, record, filename, isResponse(record) ? group.request?.record : undefined);
-  }
+export const legendFor = ({ format }: IndexOptions) =>
+  ({ cdxj: undefined, cdx11: CDX11_LEGEND, cdx9: CDX9_LEGEND })[format ?? "cdxj"];
+
+/** The SHA-256 of a record's bytes in its file. */
+async function recordDigest(
+  { offset = 0, length = 0 }: IndexEntry,
+  source: SeekableSource | undefined,
+): Promise<string> {
+  if (!source) throw new WarcError("invalid-argument", "the field recordDigest needs the file as `source`");
+  return formatDigest("sha256", await digestOfChunks("sha256", toRandomAccess(source).chunks(offset, offset + length)));
 }
 
-const formatFor = ({ format }: IndexOptions) => (format === "cdx11" ? formatCdx11 : formatCdxj);
+/** Gives the line of a record. `request` is its request, if that is known. */
+function lineMaker({ filename, postAppend, format, fields, source }: IndexOptions) {
+  const formatUsual = format === "cdx11" ? formatCdx11 : format === "cdx9" ? formatCdx9 : formatCdxj;
+  const names = fields && [...new Set([...fields.map(shortName), "requestBody", "method"])];
+  const more = fields?.map(shortName).filter((name) => !USUAL_FIELDS.includes(name)) ?? [];
+  return async (record: WarcRecord, request?: WarcRecord) => {
+    const entry = await entryFor(record, record, filename, postAppend && isResponse(record) ? request : undefined);
+    if (!names) return formatUsual(entry);
+    const values: Record<string, unknown> = { ...entry };
+    for (const name of more)
+      values[name] =
+        name === "recordDigest"
+          ? await recordDigest(entry, source)
+          : fieldOf(record, longName(name).toLowerCase(), request);
+    return cdxjLine(entry, names, values);
+  };
+}
+
+/** The lines for some records, in their order. */
+async function* linesFor(records: AsyncIterable<WarcRecord>, options: IndexOptions): AsyncGenerator<string> {
+  const { postAppend, fields, types } = options;
+  if (fields && legendFor(options)) throw new WarcError("invalid-argument", "classic CDX has fixed fields");
+  const isWanted = types ? ({ type }: WarcRecord) => types === "all" || types.includes(type) : isIndexed;
+  const lineFor = lineMaker(options);
+  if (postAppend || needsRequests(fields)) {
+    for await (const { record, group } of withGroups(records, isResponse))
+      if (isWanted(record))
+        yield lineFor(
+          record,
+          record.type === "request" ? record : isResponse(record) ? group.request?.record : undefined,
+        );
+  } else for await (const record of records) if (isWanted(record)) yield lineFor(record);
+}
 
 /** Indexes a file: its lines, without line feeds, in batches and in the order of its records. */
-export async function* indexLines(records: AsyncIterable<WarcRecord>, options: IndexOptions): AsyncGenerator<string[]> {
-  for await (const entries of inBatches(indexEntries(records, options))) yield entries.map(formatFor(options));
+export function indexLines(records: AsyncIterable<WarcRecord>, options: IndexOptions): AsyncGenerator<string[]> {
+  return inBatches(linesFor(records, options));
 }
 
 /**
@@ -104,9 +146,8 @@ export async function* indexLines(records: AsyncIterable<WarcRecord>, options: I
  * ```
  */
 export function recordsToCdxj(options: IndexOptions = {}): Stage<WarcRecord, string> {
-  const format = formatFor(options);
   return stage(async function* (records) {
-    if (options.format === "cdx11") yield `${CDX11_LEGEND}\n`;
-    for await (const entry of indexEntries(records, options)) yield `${format(entry)}\n`;
+    if (legendFor(options)) yield `${legendFor(options)}\n`;
+    for await (const line of linesFor(records, options)) yield `${line}\n`;
   });
 }

@@ -1,19 +1,23 @@
+import { mimeTest, statusTest } from "../../captures/selectors.ts";
 import { keyOf } from "../../captures/urls/surt.ts";
 import type { DateInit } from "../../codec/warc/dates.ts";
 import { parseTimestamp, statedDigits, toDate } from "../../codec/warc/dates.ts";
-import { WarcError } from "../../io/errors.ts";
-import { type SeekableSource, toRandomAccess } from "../../io/sources/source.ts";
+import { quote, WarcError } from "../../io/errors.ts";
 import { type IndexEntry, isEntryLine, parseIndexLine } from "./entry.ts";
-import { notSorted, openSortedFile, type SortedLines } from "./sorted-lines.ts";
+import { notSorted, type SortedLines } from "./sorted-lines.ts";
 
 /** Which captures of a URL to find. */
 export interface LookupOptions {
-  /** `"prefix"`: URLs that start with this one. `"host"`: all of its host. `"domain"`: subdomains too. Default: `"exact"`. */
+  /** `"prefix"`: URLs that start with this one. `"host"`: all of its host. `"domain"`: subdomains too. By default, `example.com/a*` is a prefix, `*.example.com` a domain, and any other URL exact. */
   match?: "exact" | "prefix" | "host" | "domain";
   /** The earliest time. */
   from?: DateInit;
   /** The latest time, inclusive: `"2024"` reaches to the end of that year. */
   to?: DateInit;
+  /** Only these statuses, such as `"2xx,403"`. */
+  status?: string | number;
+  /** Only these MIME types, such as `"text/html,image/*"`. */
+  mime?: string;
   /** Gives the nearest to this time first. Without it, entries come by key and then by time. */
   near?: DateInit;
   /** The most entries to give. */
@@ -31,7 +35,7 @@ export function withScheme(url: string): string {
   return /^[\w.-]+(:\d+)?([/?]|$)/.test(url) ? `http://${url}` : url;
 }
 
-function prefixesFor(url: string, match: LookupOptions["match"]): string[] {
+export function prefixesFor(url: string, match: LookupOptions["match"]): string[] {
   const key = keyOf(withScheme(url));
   const [host] = key.split(")", 1);
   if (match === "exact") return [`${key} `];
@@ -45,7 +49,7 @@ function prefixesFor(url: string, match: LookupOptions["match"]): string[] {
 /** The entries whose lines start with `prefix`, from `start` on. */
 export async function* entriesWith(index: SortedLines, prefix: string, start = prefix): AsyncGenerator<IndexEntry> {
   let previous = "";
-  for await (const lines of index.from(start)) {
+  for await (const lines of index.from(start, prefix)) {
     const entries = lines.filter(isEntryLine);
     // All of a batch is checked first: a small index that is not sorted must not pass for one with no match.
     for (const line of entries) {
@@ -60,19 +64,47 @@ export async function* entriesWith(index: SortedLines, prefix: string, start = p
   }
 }
 
-/** The core of `lookup`, over any way of finding entries. */
+/** A URL and its `match`, from a pattern as pywb takes it: `example.com/*` or `*.example.com`. */
+export function readPattern(
+  pattern: string | URL,
+  { match }: LookupOptions,
+): { url: string; match: NonNullable<LookupOptions["match"]> } {
+  const url = `${pattern}`;
+  if (match) return { url, match };
+  const domain = /^(?:https?:\/\/)?\*\.([^/]+)(?:\/\*?)?$/.exec(url)?.[1];
+  if (domain) return { url: domain, match: "domain" };
+  if (/^(https?:\/\/)?\*/.test(url))
+    throw new WarcError("invalid-argument", `${quote(url)} is not a URL, example.com/path* or *.example.com`);
+  return url.endsWith("*") ? { url: url.slice(0, -1), match: "prefix" } : { url, match: "exact" };
+}
+
+/** The core of `lookup`, over any way of finding entries by key. */
 export async function* lookUp(
   find: (prefix: string, start: string) => AsyncIterable<IndexEntry>,
-  url: string | URL,
-  { match = "exact", from, to, near, limit = Infinity }: LookupOptions = {},
+  pattern: string | URL,
+  options: LookupOptions = {},
 ): AsyncGenerator<IndexEntry> {
-  const earliest = from === undefined ? "" : statedDigits(from);
-  const latest = to === undefined ? "" : statedDigits(to);
+  const { url, match } = readPattern(pattern, options);
+  const earliest = options.from === undefined ? "" : statedDigits(options.from);
+  async function* found() {
+    for (const prefix of prefixesFor(url, match))
+      yield* find(prefix, prefix.endsWith(" ") ? prefix + earliest : prefix);
+  }
+  yield* select(found(), options);
+}
+
+/** The entries that the options other than `match` ask for. */
+export async function* select(
+  entries: AsyncIterable<IndexEntry>,
+  { from, to, status, mime, near, limit = Infinity }: LookupOptions,
+): AsyncGenerator<IndexEntry> {
+  const [earliest, latest] = [from, to].map((bound) => (bound === undefined ? "" : statedDigits(bound)));
+  const hasStatus = status === undefined ? undefined : statusTest([status]);
+  const hasMime = mime === undefined ? undefined : mimeTest([mime]);
   async function* matches() {
-    for (const prefix of prefixesFor(`${url}`, match)) {
-      for await (const entry of find(prefix, prefix.endsWith(" ") ? prefix + earliest : prefix)) {
-        if (entry.timestamp >= earliest && entry.timestamp.slice(0, latest.length) <= latest) yield entry;
-      }
+    for await (const entry of entries) {
+      const isInTime = entry.timestamp >= earliest && entry.timestamp.slice(0, latest.length) <= latest;
+      if (isInTime && hasStatus?.(entry.status ?? 0) !== false && hasMime?.(entry.mime ?? "") !== false) yield entry;
     }
   }
   if (near === undefined) {
@@ -92,17 +124,4 @@ export async function* lookUp(
     if (nearest.push({ entry, distance }) > 2 * limit + 1000) nearest = trim();
   }
   for (const { entry } of trim()) yield entry;
-}
-
-/**
- * Opens a sorted CDXJ or classic CDX file for lookups by binary search.
- *
- * ```ts
- * const index = await openIndex(new URL("https://example.com/index.cdxj"));
- * for await (const { url, offset } of index.lookup("example.com", { match: "domain" })) console.log(url, offset);
- * ```
- */
-export async function openIndex(source: SeekableSource): Promise<Index> {
-  const lines = await openSortedFile(toRandomAccess(source));
-  return { lookup: (url, options) => lookUp((prefix, start) => entriesWith(lines, prefix, start), url, options) };
 }

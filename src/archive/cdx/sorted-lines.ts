@@ -9,8 +9,8 @@ import { isEntryLine, isLegend } from "./entry.ts";
 export interface SortedLines {
   /** The legend, in classic CDX. */
   legend?: string;
-  /** Lines in order, from the first that is not below `target`, or from somewhat before it. */
-  from(target: string): AsyncIterable<string[]>;
+  /** Lines in order, from the first that is not below `target`, or from somewhat before it. They may end with those that have `prefix`. */
+  from(target: string, prefix?: string): AsyncIterable<string[]>;
 }
 
 /** The search ends when so little is left that it may as well be read. */
@@ -24,8 +24,8 @@ export function notSorted(): WarcError {
   return new WarcError("bad-index", "the index is not sorted; `warc-streams cdx --sort` makes one that is");
 }
 
-/** A sorted text file, searched by bisection. */
-export async function openSortedFile(source: RandomAccess): Promise<SortedLines> {
+/** A sorted text file, searched by bisection. `sortedPart` gives as much of a line as is in order. */
+export async function openSortedFile(source: RandomAccess, sortedPart = (line: string) => line): Promise<SortedLines> {
   const size = await source.size();
   const opening = await readRange(source, 0, KiB);
   const [first] = decoder.decode(opening).split(/\r?\n/, 1);
@@ -42,7 +42,7 @@ export async function openSortedFile(source: RandomAccess): Promise<SortedLines>
       let start = bytes.indexOf(LF) + 1;
       for (let end = bytes.indexOf(LF, start); start && end >= 0; end = bytes.indexOf(LF, start)) {
         const line = decoder.decode(bytes.subarray(start, end));
-        if (isEntryLine(line)) return { start: offset + start, line };
+        if (isEntryLine(line)) return { start: offset + start, line: sortedPart(line) };
         start = end + 1;
       }
       if (offset + span >= size) return undefined;

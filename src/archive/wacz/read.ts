@@ -1,12 +1,13 @@
-import { formatDigest, parseDigest } from "../../codec/warc/digest.ts";
 import { spoolBytes } from "../../io/bodies/spool.ts";
-import { isSourceFailure, messageOf, quote } from "../../io/errors.ts";
-import { lineBatches } from "../../io/sources/lines.ts";
+import { isSourceFailure, quote } from "../../io/errors.ts";
+import { cachedSource } from "../../io/sources/cached-source.ts";
 import { type RandomAccess, readRange, type SeekableSource, toRandomAccess } from "../../io/sources/source.ts";
 import { startsWith } from "../../platform/bytes.ts";
-import { createAnyHash } from "../../platform/hash-rare.ts";
+import { openBlocks } from "../cdx/blocks.ts";
 import { uncompressed } from "../cdx/read.ts";
 import { openSortedFile, type SortedLines } from "../cdx/sorted-lines.ts";
+import type { WaczProblem } from "./manifest.ts";
+import { linesOfEntry, parseJson, problemsIn, readJson } from "./manifest.ts";
 import { broken, LOCAL_HEADER, readZip, type ZipEntry } from "./zip.ts";
 
 /** A line of `pages/pages.jsonl`. */
@@ -17,6 +18,8 @@ export interface WaczPage {
   ts: string;
   /** Its title. */
   title?: string;
+  /** Tells it from the other pages. */
+  id?: string;
 }
 
 /** A named archive that can be read by offset. */
@@ -31,40 +34,28 @@ export interface ArchiveFile {
 export interface Wacz {
   /** Every file in it. */
   readonly entries: ZipEntry[];
-  /** The WARCs, as sources for `readWarc` and `readRecordAt`. */
+  /** The WARCs, those of any WACZs inside it included, as sources for `readWarc` and `readRecordAt`. */
   readonly archives: ArchiveFile[];
   /** `datapackage.json`. */
   manifest(): Promise<Record<string, unknown>>;
   /** The listed pages. */
   pages(): AsyncGenerator<WaczPage>;
-  /** Reads every file, and gives the paths of those that are missing or do not match the manifest's hash. */
+  /** Reads every file, and says which are missing, altered or not listed in the manifest. */
+  problems(): Promise<WaczProblem[]>;
+  /** The paths of those files. */
   verify(): Promise<string[]>;
+  /** @internal Itself or, for a collection, the WACZs in it. */
+  readonly packages: WaczPackage[];
 }
+
+/** Archives with indexes of their own. */
+export type WaczPackage = Pick<Wacz, "entries" | "archives">;
+
+export const PAGES = "pages/pages.jsonl";
 
 /** Whether the source starts as a ZIP file does. */
 export async function isWacz(source: SeekableSource): Promise<boolean> {
   return startsWith(await readRange(toRandomAccess(source), 0, LOCAL_HEADER.length), LOCAL_HEADER);
-}
-
-function parseJson(text: string, path: string) {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw broken(`${quote(path)} is not valid JSON: ${messageOf(error)}`);
-  }
-}
-
-async function* linesOf(entry: ZipEntry | undefined): AsyncGenerator<string> {
-  if (entry)
-    for await (const lines of lineBatches((await entry.open()).chunks(0))) yield* lines.filter((line) => line.trim());
-}
-
-async function hasHash(entry: ZipEntry | undefined, stated: string): Promise<boolean> {
-  const { algorithm, canonical } = parseDigest(stated);
-  const hash = createAnyHash(algorithm);
-  if (!entry || !hash) return false;
-  for await (const chunk of (await entry.open()).chunks(0)) hash.update(chunk);
-  return formatDigest(algorithm, hash.digest()) === canonical;
 }
 
 /**
@@ -74,62 +65,47 @@ async function hasHash(entry: ZipEntry | undefined, stated: string): Promise<boo
  * for (const { source } of (await openWacz(file)).archives) for await (const { url } of readWarc(source)) console.log(url);
  * ```
  */
-export async function openWacz(source: SeekableSource): Promise<Wacz> {
-  const entries = await readZip(toRandomAccess(source));
-  const entry = (path: string) => entries.find((one) => one.path === path);
-  const archives: ArchiveFile[] = [];
-  for (const { path, open } of entries) {
-    if (/^archive\/.*[^/]$/.test(path)) archives.push({ name: path.slice("archive/".length), source: await open() });
-  }
-  if (!archives.length) throw broken("it is a ZIP file with nothing in archive/");
-
-  const json = async (path: string) => {
-    let text = "";
-    for await (const line of linesOf(entry(path))) text += line;
-    return parseJson(text, path);
-  };
-  return {
-    entries,
-    archives,
-    manifest: () => json("datapackage.json"),
-    async *pages() {
-      for await (const line of linesOf(entry("pages/pages.jsonl"))) {
-        const page = parseJson(line, "pages/pages.jsonl");
-        if (page?.url) yield page;
-      }
-    },
-    async verify() {
-      const listed = [...((await json("datapackage.json"))?.resources ?? [])];
-      if (entry("datapackage-digest.json")) listed.push(await json("datapackage-digest.json"));
-      const failed: string[] = [];
-      for (const { path, hash } of listed) if (!(await hasHash(entry(path), `${hash}`))) failed.push(path);
-      return failed;
-    },
-  };
+export function openWacz(source: SeekableSource): Promise<Wacz> {
+  return openPackage(toRandomAccess(source));
 }
 
-/** An index in gzipped blocks, found through the list of their first lines. */
-async function blockIndex(list: ZipEntry, blocks: RandomAccess): Promise<SortedLines> {
-  const starts: { first: string; offset: number }[] = [];
-  for await (const line of linesOf(list)) {
-    const json = line.indexOf(" {");
-    if (line[0] !== "!")
-      starts.push({ first: line.slice(0, json), offset: Number(parseJson(line.slice(json), list.path).offset) });
+/** `folder` is the path of a WACZ inside another, with a slash. */
+async function openPackage(source: RandomAccess, folder = ""): Promise<Wacz> {
+  const entries = await readZip(source);
+  const own: ArchiveFile[] = [];
+  const inner: Wacz[] = [];
+  for (const { path, open } of entries) {
+    if (!folder && /\.wacz$/i.test(path)) inner.push(await openPackage(await open(), `${path}/`));
+    else if (/^archive\/.*[^/]$/s.test(path))
+      own.push({ name: folder + path.slice("archive/".length), source: await open() });
+  }
+  if (!own.length && !inner.length)
+    throw broken(`${folder ? quote(folder.slice(0, -1)) : "it"} is a ZIP file with nothing in archive/`);
+
+  async function problems(): Promise<WaczProblem[]> {
+    const found = (await problemsIn(entries)).map(({ path, reason }) => ({ path: folder + path, reason }));
+    for (const one of inner) found.push(...(await one.problems()));
+    return found;
   }
   return {
-    async *from(target) {
-      let at = Math.max(
-        starts.findLastIndex(({ first }) => first < target),
-        0,
-      );
-      for (; at < starts.length; at++)
-        yield* lineBatches(uncompressed(blocks.chunks(starts[at].offset, starts[at + 1]?.offset)));
+    entries,
+    archives: [...own, ...inner.flatMap(({ archives }) => archives)],
+    packages: [...(own.length ? [{ entries, archives: own }] : []), ...inner.flatMap(({ packages }) => packages)],
+    manifest: () => readJson(entries),
+    async *pages() {
+      for await (const line of linesOfEntry(entries.find(({ path }) => path === PAGES))) {
+        const page = parseJson(line, PAGES);
+        if (page?.url) yield page;
+      }
+      for (const one of inner) yield* one.pages();
     },
+    problems,
+    verify: async () => [...new Set((await problems()).map(({ path }) => path))],
   };
 }
 
 /** The indexes that a WACZ brings. */
-export async function indexesOf({ entries }: Wacz): Promise<SortedLines[]> {
+export async function indexesOf({ entries }: WaczPackage): Promise<SortedLines[]> {
   const indexes: SortedLines[] = [];
   for (const { path, open } of entries) {
     const [, stem, isGzipped] = /^(indexes\/.*)\.cdxj?(\.gz)?$/.exec(path) ?? [];
@@ -138,7 +114,7 @@ export async function indexesOf({ entries }: Wacz): Promise<SortedLines[]> {
     const source = await open();
     indexes.push(
       await (list
-        ? blockIndex(list, source)
+        ? openBlocks(cachedSource(await list.open()), async () => source)
         : openSortedFile(isGzipped ? await spoolBytes(uncompressed(source.chunks(0))) : source)),
     );
   }
@@ -146,9 +122,9 @@ export async function indexesOf({ entries }: Wacz): Promise<SortedLines[]> {
 }
 
 /** Whether this library made the WACZ, and its index still has the size that it was made with. */
-export async function hasOwnIndex(wacz: Wacz): Promise<boolean> {
+export async function hasOwnIndex(wacz: WaczPackage): Promise<boolean> {
   const { software, resources } = Object(
-    await wacz.manifest().catch((error) => (isSourceFailure(error) ? Promise.reject(error) : {})),
+    await readJson(wacz.entries).catch((error) => (isSourceFailure(error) ? Promise.reject(error) : {})),
   );
   if (!`${software}`.startsWith("warc-streams/") || !Array.isArray(resources)) return false;
   const sizes = new Map(resources.map((listed) => [listed?.path, listed?.bytes]));

@@ -1,25 +1,28 @@
 import { makeZip } from "client-zip";
-import { gzipEncoder } from "../../codec/members/gzip-encoder.ts";
+import { isResponse, methodOf } from "../../captures/capture.ts";
+import { withGroups } from "../../captures/stages.ts";
 import { compressionAt, WARC_MAGIC } from "../../codec/members/magic.ts";
 import { readWarc } from "../../codec/read.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
+import type { DateInit } from "../../codec/warc/dates.ts";
 import { formatDigest } from "../../codec/warc/digest.ts";
-import { inBatches } from "../../io/async/batches.ts";
+import { Flattened } from "../../io/async/batches.ts";
 import { toStream } from "../../io/async/to-stream.ts";
 import { firstBytes } from "../../io/bodies/body.ts";
-import { Spool, type SpoolOptions, spoolBytes } from "../../io/bodies/spool.ts";
-import { decodeText } from "../../io/bodies/text.ts";
+import { type SpoolOptions, spoolBytes } from "../../io/bodies/spool.ts";
 import { inFile, quote, WarcError } from "../../io/errors.ts";
-import { encodeLines, joinLines } from "../../io/sources/lines.ts";
 import { openSource, type Source } from "../../io/sources/source.ts";
-import { KiB, startsWith, utf8 } from "../../platform/bytes.ts";
+import { startsWith, utf8 } from "../../platform/bytes.ts";
 import { createHash, hashOf } from "../../platform/hash.ts";
 import { SOFTWARE } from "../../platform/version.ts";
-
+import { writeBlocks } from "../cdx/blocks.ts";
 import { indexLines } from "../cdx/indexer.ts";
 import { uncompressed } from "../cdx/read.ts";
 import { sortBatches } from "../cdx/sort.ts";
-import type { ArchiveFile, WaczPage } from "./read.ts";
+import type { PageChoice } from "./pages.ts";
+import { PageList } from "./pages.ts";
+import type { ArchiveFile } from "./read.ts";
+import { PAGES } from "./read.ts";
 
 /** A WARC to pack: plain, or with one gzip member for each record. */
 export interface WaczInput {
@@ -35,29 +38,26 @@ export interface WaczOptions {
   title?: string;
   /** A longer description. */
   description?: string;
-  /** The pages to list. Default: every HTML response with status 200. */
-  pages?: WaczPage[];
+  /** The page to open first, which the archives must have. Default for `ts`: that of its first capture. */
+  mainPage?: { url: string; ts?: DateInit };
+  /** The pages to list. Default: every HTML page that a GET got with status 200. */
+  pages?: PageChoice[];
   /** Where the index waits while it is sorted. */
   spool?: SpoolOptions;
 }
 
-/** An index of more lines is gzipped in blocks, so that a viewer need not load all of it. */
-const PLAIN_INDEX_LINES = 20_000;
+/** The index is gzipped in blocks of this many lines, so that a viewer need not load all of it. */
 const BLOCK_LINES = 1024;
-const TITLE_WITHIN = 32 * KiB;
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
 
 type Content = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 const sha256 = (bytes: Uint8Array) => formatDigest("sha256", hashOf("sha256", bytes));
 
-async function titleOf({ body }: WarcRecord): Promise<string | undefined> {
-  // A page that cannot be decoded is still a page.
-  const text = await decodeText((await body.start(TITLE_WITHIN)).bytes, { contentType: body.contentType() });
-  const title = /<title[^<>]*>([^<]*)/i.exec(text)?.[1].replace(/\s+/g, " ").trim();
-  return title?.replace(/&(?:#(\d{1,5})|(\w+));/g, (entity, code, name) =>
-    code ? String.fromCodePoint(code) : Object.hasOwn(ENTITIES, name) ? ENTITIES[name] : entity,
-  );
-}
+/** A manifest's names may have only these characters. */
+const resourceName = (path: string) =>
+  path
+    .replace(/.*\//, "")
+    .toLowerCase()
+    .replace(/[^a-z\d._-]/g, "_");
 
 async function toArchiveFile(input: WaczInput, taken: ArchiveFile[], spool?: SpoolOptions): Promise<ArchiveFile> {
   const { chunks, access } = openSource(input.source);
@@ -71,53 +71,28 @@ async function toArchiveFile(input: WaczInput, taken: ArchiveFile[], spool?: Spo
       `${quote(input.name)} is not a plain or gzip WARC; \`warc-streams recompress\` converts ARC and zstd`,
     );
   }
-  const stem = input.name.replace(/^.*[\\/]/, "").replace(/(\.warc)?(\.gz)?(\.open)?$/, "") || "data";
+  const given = input.name.replace(/^.*[\\/]/s, "").replace(/(\.warc)?(\.gz)?(\.open)?$/, "");
+  // Tools unpack it on any system, and read its paths as URLs.
+  const stem = given.replace(/^\.|[^\w.-]/g, "_").slice(0, 200) || "data";
   const named = (count: number) => `${stem}${count > 1 ? `-${count}` : ""}.warc${isGzip ? ".gz" : ""}`;
   let count = 1;
-  while (taken.some(({ name }) => name === named(count))) count++;
+  while (taken.some(({ name }) => resourceName(name) === resourceName(named(count)))) count++;
   return { name: named(count), source };
 }
 
-async function* indexFiles(sorted: AsyncIterable<string[]>, count: () => number): AsyncGenerator<[string, Content]> {
-  const batches = sorted[Symbol.asyncIterator]();
-  // Sorting reads all of its input before it gives anything, so the count is then known.
-  const first = await batches.next();
-  async function* all() {
-    for (let next = first; !next.done; next = await batches.next()) yield* next.value;
-  }
-  if (count() <= PLAIN_INDEX_LINES) return yield ["indexes/index.cdxj", encodeLines(inBatches(all()))];
-
-  const list = ['!meta 0 {"format": "cdxj-gzip-1.0", "filename": "index.cdx.gz"}'];
-  async function* blocks() {
-    let offset = 0;
-    for await (const lines of inBatches(all(), BLOCK_LINES)) {
-      const block = await (await gzipEncoder())({ bytes: utf8(joinLines(lines)), first: true, last: true });
-      list.push(
-        `${lines[0].split(" ", 2).join(" ")} ${JSON.stringify({ offset, length: block.length, digest: sha256(block) })}`,
-      );
-      offset += block.length;
-      yield block;
-    }
-  }
-  yield ["indexes/index.cdx.gz", blocks()];
-  yield ["indexes/index.idx", [utf8(joinLines(list))]];
-}
-
 /** Each file must have been read before the next is asked for. */
-async function* resources(inputs: Iterable<WaczInput>, options: WaczOptions): AsyncGenerator<[string, Content]> {
+async function* resources(
+  inputs: Iterable<WaczInput>,
+  pages: PageList,
+  options: WaczOptions,
+): AsyncGenerator<[string, Content]> {
   const archives: ArchiveFile[] = [];
   for (const input of inputs) archives.push(await toArchiveFile(input, archives, options.spool));
   if (!archives.length) throw new WarcError("invalid-argument", "a WACZ needs at least one WARC");
-  const pages = new Spool(options.spool);
-  const addPage = (page: object) => pages.append(utf8(`${JSON.stringify(page)}\n`));
-  let count = 0;
 
   async function* notingPages(records: AsyncIterable<WarcRecord>) {
-    for await (const record of records) {
-      const { http, url, date } = record;
-      const isPage =
-        http?.status === 200 && /^\s*(text\/html|application\/xhtml)/i.test(http.headers.get("content-type") ?? "");
-      if (isPage && !options.pages) await addPage({ url, ts: date.toJSON(), title: await titleOf(record) });
+    for await (const { record, group } of withGroups(records, isResponse)) {
+      if (isResponse(record) && methodOf(group.request?.record) === "GET") await pages.note(record);
       // ReplayWeb.page would show a note about a capture in the place of its page.
       if (record.type !== "metadata" || !record.headers.has("warc-concurrent-to")) yield record;
     }
@@ -125,21 +100,25 @@ async function* resources(inputs: Iterable<WaczInput>, options: WaczOptions): As
   async function* lines() {
     for (const { name, source } of archives) {
       try {
-        for await (const batch of indexLines(notingPages(readWarc(source)), { filename: name, postAppend: true })) {
-          count += batch.length;
-          yield batch;
-        }
+        yield* indexLines(notingPages(readWarc(source)), { filename: name, postAppend: true });
       } catch (error) {
         throw error instanceof WarcError ? inFile(name, error) : error;
       }
     }
   }
+  const summary: Uint8Array[] = [];
+  async function* blocks() {
+    const sorted = new Flattened(sortBatches(lines(), options));
+    for await (const block of writeBlocks(sorted, { filename: "index.cdx.gz", size: BLOCK_LINES, hasDigests: true })) {
+      summary.push(utf8(block.summary));
+      yield block.bytes;
+    }
+  }
 
   try {
-    await addPage({ format: "json-pages-1.0", id: "pages", title: "All Pages" });
-    for (const page of options.pages ?? []) await addPage(page);
-    yield* indexFiles(sortBatches(lines(), options), () => count);
-    yield ["pages/pages.jsonl", pages.chunks(0, pages.size)];
+    yield ["indexes/index.cdx.gz", blocks()];
+    yield ["indexes/index.idx", summary];
+    yield [PAGES, pages.chunks()];
     for (const { name, source } of archives) yield [`archive/${name}`, source.chunks(0)];
   } finally {
     pages.release();
@@ -156,9 +135,10 @@ async function* zipEntries(inputs: Iterable<WaczInput>, options: WaczOptions) {
       bytes += chunk.length;
       yield chunk;
     }
-    listed.push({ name: path.replace(/.*\//, ""), path, hash: formatDigest("sha256", hash.digest()), bytes });
+    listed.push({ name: resourceName(path), path, hash: formatDigest("sha256", hash.digest()), bytes });
   }
-  for await (const [name, content] of resources(inputs, options))
+  const pages = new PageList(options);
+  for await (const [name, content] of resources(inputs, pages, options))
     yield { name, input: toStream(measured(name, content)) };
 
   const { title, description } = options;
@@ -167,6 +147,8 @@ async function* zipEntries(inputs: Iterable<WaczInput>, options: WaczOptions) {
     wacz_version: "1.1.1",
     title,
     description,
+    // The standard has the first spelling, and py-wacz the second.
+    ...(pages.main && { mainPageUrl: pages.main.url, mainPageURL: pages.main.url, mainPageDate: pages.main.ts }),
     created: new Date(),
     software: SOFTWARE,
   };

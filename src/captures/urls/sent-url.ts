@@ -20,3 +20,8 @@ export function sentUrl(url: string): string {
 }
 
 export const withoutQuery = (url: string) => url.split("?", 1)[0];
+
+/** The host in lower case, without its port. It takes any text that an archive may have for a URL. */
+export function hostIn(url = ""): string | undefined {
+  return /^[^/]*\/\/(?:[^/?#]*@)?(\[[^\]]*\]|[^:/?#]*)/.exec(url)?.[1].toLowerCase() || undefined;
+}

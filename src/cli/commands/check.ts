@@ -1,9 +1,13 @@
+import type { WaczProblem } from "../../archive/wacz/manifest.ts";
 import type { WarcError } from "../../io/errors.ts";
 import { plural } from "../../io/errors.ts";
-import type { Finding } from "../check-job.ts";
+import type { Input } from "../../node/threads/jobs.ts";
+import type { Outcome } from "../../node/threads/parallel.ts";
+import type { Checked, Finding } from "../check-job.ts";
 import { defineCommand } from "../command.ts";
 import { findingLine } from "../findings.ts";
 import { JOB_FLAGS, outcomesOf, resolveInputs } from "../input.ts";
+import { INPUT_FLAGS } from "../input-names.ts";
 import { print } from "../output.ts";
 import { explain, jsonLine, say } from "../terminal.ts";
 
@@ -17,19 +21,35 @@ function failure(error: unknown): Finding {
   return { severity: "error", offset, code, message: reason };
 }
 
+async function checkPackage(input: NonNullable<Input["container"]>): Promise<Outcome<Checked>> {
+  const toFinding = ({ path, reason }: WaczProblem): Finding => ({
+    severity: "error",
+    offset: undefined,
+    code: "bad-wacz",
+    message: `${path}: ${reason}`,
+  });
+  const findings = await input.wacz.problems().then(
+    (problems) => problems.map(toFinding),
+    (error) => [failure(error)],
+  );
+  return { input, value: { records: 0, unchecked: 0, findings } };
+}
+
 export const command = defineCommand({
   usage: ["INPUT..."],
   about: `Reads every record, checks its digests and fields, and prints each problem as FILE:OFFSET: SEVERITY: CODE: CAUSE.
-Exits with 1 on any error: damage, a failed digest or a missing field. Warnings are quirks that lost nothing.`,
+Exits with 1 on any error: damage, a failed digest, a missing field, or a WACZ that is not as its manifest says.
+Warnings are quirks that lost nothing.`,
   flags: {
     verbose: { short: "v", help: "print every warning, not one line for each kind in a file" },
     bodies: { help: "also decode every body" },
     json: { help: "print every problem as a line of JSON" },
+    ...INPUT_FLAGS,
     ...JOB_FLAGS,
   },
   examples: ["crawl.warc.gz", "--json --jobs 8 archives/"],
   async run(operands, values) {
-    const inputs = await resolveInputs(operands);
+    const inputs = await resolveInputs(operands, values);
     const total = { records: 0, unchecked: 0, error: 0, warning: 0 };
     // A quirk of its writer is usually on every record of a file.
     const warnings = new Map<string, { first: Finding; count: number }>();
@@ -39,7 +59,12 @@ Exits with 1 on any error: damage, a failed digest or a missing field. Warnings 
         await print(`${findingLine(input.name, first)}${count > 1 ? ` [${count} in all; -v lists them]` : ""}\n`);
       warnings.clear();
     }
-    for await (const outcome of outcomesOf("check", inputs, { bodies: values.bodies }, values)) {
+    async function* outcomes(): AsyncGenerator<Outcome<Checked>> {
+      yield* outcomesOf("check", inputs, { bodies: values.bodies }, { ...values, isHeavy: true });
+      for (const container of new Set(inputs.map((one) => one.container)))
+        if (container && !values.range) yield checkPackage(container);
+    }
+    for await (const outcome of outcomes()) {
       if (outcome.input !== input) await printWarnings();
       input = outcome.input;
       const { records, unchecked, findings } = outcome.failed

@@ -7,6 +7,7 @@ import type { CrawlOptions } from "../../node/crawl/options.ts";
 import { asUsageError, defineCommand, required, UsageError, wholeNumber } from "../command.ts";
 import { ARCHIVE_FLAGS, archiveOptions, parseHeaders, sayRecovered } from "../fetch-flags.ts";
 import { fetchRules } from "../fetch-rules.ts";
+import { checkOutputName } from "../output.ts";
 import { RULE_FLAGS } from "../rule-flags.ts";
 import { onStopSignal, say, startStatusLine } from "../terminal.ts";
 import { parseDuration } from "../units.ts";
@@ -53,7 +54,8 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
   ],
   async run(operands, values) {
     const output = values["dry-run"] ? "" : required(values.output, "-o DIR_OR_FILE");
-    if (output === "-" || /\.(wacz|arc|gz|zst)$/.test(output.replace(/\.warc\.\w+$/, ""))) {
+    checkOutputName(output, "a directory or a WARC", /^warc$/);
+    if (output === "-" || /\.(gz|zst)$/.test(output.replace(/\.warc\.\w+$/, ""))) {
       throw new UsageError("the output is a directory, or a file whose name ends in .warc.gz, .warc.zst or .warc");
     }
     const hiding = new Redactor({ redact: values.redact });

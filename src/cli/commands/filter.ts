@@ -9,6 +9,7 @@ import type { Input } from "../../node/threads/jobs.ts";
 import { lazy } from "../../platform/lazy.ts";
 import { defineCommand, required } from "../command.ts";
 import { recordsOf, resolveInputs } from "../input.ts";
+import { INPUT_FLAGS } from "../input-names.ts";
 import {
   archiveBytes,
   COMPRESS_FLAGS,
@@ -19,7 +20,7 @@ import {
   writeOutput,
 } from "../output.ts";
 import { RULE_FLAGS } from "../rule-flags.ts";
-import { dropLine, filterFrom } from "../rules.ts";
+import { dropLine, filterFrom, recordTest } from "../rules.ts";
 import { say } from "../terminal.ts";
 
 /** Inputs are read twice, so one that is not a file of known size is kept in a spool. */
@@ -45,7 +46,7 @@ export const command = defineCommand({
   usage: ["INPUT... -o FILE [RULE...]", "INPUT... --dry-run [RULE...]"],
   about: `Copies the captures that pass every rule given, each with its request and metadata, unchanged and in order.
 Every warcinfo record stays, and so does the original of a kept revisit. For a damaged input, use "repair" first.`,
-  flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS, ...RULE_FLAGS },
+  flags: { ...INPUT_FLAGS, ...OUTPUT_FLAGS, ...COMPRESS_FLAGS, ...RULE_FLAGS },
   examples: [
     "crawl.warc.gz -o clean.warc.gz --unique-urls --similar-urls 50 --drop-static",
     "archives/ -o pages.warc.gz --status 2xx --mime text/html --include example.com --keep /robots.txt",
@@ -55,17 +56,19 @@ Every warcinfo record stays, and so does the original of a kept revisit. For a d
     const filter = filterFrom(values);
     const output = values["dry-run"] ? undefined : required(values.output, "-o FILE");
     const options = output === undefined ? undefined : compressOptions(output, values);
-    const given = await resolveInputs(operands, values.output);
+    const given = await resolveInputs(operands, values);
     const inputs = options ? given.map(rereadable) : given;
     const report = options && isStdout(output) ? say : (line: string) => print(`${line}\n`);
     const ledger = new Ledger({ limit: Infinity });
     const total = { records: 0, kept: 0, originals: 0 };
+    const hasWantedType = recordTest(values);
+    const isWanted: boolean[] = [];
     const drops = new Map<string, number>();
 
     async function* finalEntries(): AsyncGenerator<Entry> {
       const final = await finalResults(ledger);
       for await (const entry of ledger) {
-        const isKept = final.get(entry.capture) ?? entry.isKept;
+        const isKept = isWanted[total.records] !== false && (final.get(entry.capture) ?? entry.isKept);
         if (isKept && !entry.isKept && entry.facts) total.originals++;
         total.records++;
         if (isKept) total.kept++;
@@ -78,6 +81,7 @@ Every warcinfo record stays, and so does the original of a kept revisit. For a d
     }
     async function judgeAll() {
       for await (const judged of judgeRecords(recordsOf(inputs), filter)) {
+        if (values.type) isWanted.push(hasWantedType(judged.record));
         await ledger.note(judged);
         judged.record.release();
       }

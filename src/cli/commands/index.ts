@@ -1,8 +1,9 @@
 import { defineCommand } from "../command.ts";
-import { JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
-import { OUTPUT_FLAGS, writeOutput } from "../output.ts";
+import { goOnAmong, JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
+import { INPUT_FLAGS } from "../input-names.ts";
+import { OUTPUT_FLAGS, writeText } from "../output.ts";
 
-const USUAL_FIELDS = "offset,warc-type,warc-target-uri";
+const WARCIO_FIELDS = "offset,warc-type,warc-target-uri";
 
 export const command = defineCommand({
   usage: ["INPUT..."],
@@ -13,18 +14,22 @@ a WARC field, http:status, or http: and the name of an HTTP header.`,
       short: "f",
       value: "LIST",
       multiple: true,
-      help: `the fields, with commas between; default: ${USUAL_FIELDS}`,
+      help: `the fields, with commas between; default: ${WARCIO_FIELDS}`,
     },
+    ...INPUT_FLAGS,
     ...OUTPUT_FLAGS,
     ...SKIM_FLAG,
     ...JOB_FLAGS,
   },
   examples: ["crawl.warc.gz", "crawl.warc.gz -f offset,length,http:status,http:content-type -o records.jsonl"],
   async run(operands, values) {
-    const fields = (values.fields ?? [USUAL_FIELDS]).flatMap((list) => list.match(/[^\s,]+/g) ?? []);
-    await writeOutput(
+    const fields = (values.fields ?? [WARCIO_FIELDS]).flatMap((list) => list.match(/[^\s,]+/g) ?? []);
+    const inputs = await resolveInputs(operands, values);
+    await writeText(
       values,
-      valuesOf(outcomesOf("index", await resolveInputs(operands, values.output), fields, values)),
+      valuesOf(outcomesOf("index", inputs, fields, values), goOnAmong(inputs)),
+      "JSON lines",
+      /json/,
     );
     return 0;
   },

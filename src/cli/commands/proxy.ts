@@ -7,7 +7,7 @@ import { startProxy } from "../../node/proxy/start.ts";
 import { asUsageError, defineCommand, parsePort, UsageError } from "../command.ts";
 import { ARCHIVE_FLAGS, archiveOptions, sayRecovered } from "../fetch-flags.ts";
 import { fetchRules } from "../fetch-rules.ts";
-import { print } from "../output.ts";
+import { checkOutputName, print } from "../output.ts";
 import { RULE_FLAGS } from "../rule-flags.ts";
 import { onStopSignal, say } from "../terminal.ts";
 
@@ -51,6 +51,7 @@ how clients can trust its CA. --proxy is an upstream proxy, and the rules decide
   examples: ["archives/ --port 8080 --dedupe", "archives/ --port 8080 --replay only"],
   async run(operands, values) {
     if (operands.length !== 1) throw new UsageError("name one directory or file");
+    if (values.replay !== "only") checkOutputName(operands[0], "a directory or a WARC", /^warc$/);
     const hiding = new Redactor({ redact: values.redact });
     const rules = await fetchRules(values, (url) => hiding.url(url));
     let stop = ignore;

@@ -4,6 +4,7 @@ import { damageFinding } from "../check-job.ts";
 import { defineCommand, required } from "../command.ts";
 import { findingLine } from "../findings.ts";
 import { recordsOf, resolveInputs } from "../input.ts";
+import { INPUT_FLAGS } from "../input-names.ts";
 import {
   archiveBytes,
   COMPRESS_FLAGS,
@@ -18,12 +19,12 @@ import { formatBytes, say } from "../terminal.ts";
 export const command = defineCommand({
   usage: ["INPUT... -o FILE"],
   about: "Copies every record that can be recovered, and prints each range that was lost. Exits with 1 if any was.",
-  flags: { ...OUTPUT_FLAGS, ...COMPRESS_FLAGS },
+  flags: { ...INPUT_FLAGS, ...OUTPUT_FLAGS, ...COMPRESS_FLAGS },
   examples: ["damaged.warc.gz -o repaired.warc.gz"],
   async run(operands, values) {
     const output = required(values.output, "-o FILE");
     const options = compressOptions(output, values);
-    const inputs = await resolveInputs(operands, values.output);
+    const inputs = await resolveInputs(operands, values);
     const total = { records: 0, ranges: 0, lost: 0 };
     const report = (file: string, damage: Damage) => {
       total.ranges++;

@@ -1,7 +1,10 @@
 import { plural } from "../../io/errors.ts";
 import { defineCommand, wholeNumber } from "../command.ts";
-import { JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
+import { goOnAmong, JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
+import { INPUT_FLAGS } from "../input-names.ts";
 import { print } from "../output.ts";
+import { checkedRules } from "../read-kept.ts";
+import { SELECTION_FLAGS } from "../rule-flags.ts";
 import { count, emptyStats, type Stats, type Tally } from "../stats-job.ts";
 import { formatBytes, jsonLine, printable } from "../terminal.ts";
 
@@ -33,14 +36,17 @@ export const command = defineCommand({
   flags: {
     json: { help: "print all the figures as JSON" },
     top: { value: "N", help: "rows in each table; default: 10" },
+    ...INPUT_FLAGS,
     ...SKIM_FLAG,
     ...JOB_FLAGS,
+    ...SELECTION_FLAGS,
   },
   examples: ["crawl.warc.gz", "--top 50 archives/"],
   async run(operands, values) {
     const top = wholeNumber("--top", values.top, 1) ?? 10;
     const stats = emptyStats();
-    for await (const part of valuesOf(outcomesOf("stats", await resolveInputs(operands), undefined, values))) {
+    const [rules, inputs] = [await checkedRules(values), await resolveInputs(operands, values)];
+    for await (const part of valuesOf(outcomesOf("stats", inputs, rules, values), goOnAmong(inputs))) {
       for (const group of GROUPS)
         for (const [key, { records, bytes }] of part[group]) count(stats[group], key, records, bytes);
     }

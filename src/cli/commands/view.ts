@@ -2,9 +2,11 @@ import { spawn } from "node:child_process";
 import { basename } from "node:path";
 import type { ArchiveFile } from "../../archive/wacz/read.ts";
 import { plural } from "../../io/errors.ts";
+import { isWebAddress } from "../../io/sources/under-base.ts";
 import { archivesAt } from "../../node/files/archive-paths.ts";
 import { openFile } from "../../node/files/open-file.ts";
 import { defineCommand, parsePort, UsageError } from "../command.ts";
+import { INPUT_FLAGS, inputNames } from "../input-names.ts";
 import { noArchives, onStopSignal, say } from "../terminal.ts";
 import { serveViewer } from "../view-server.ts";
 
@@ -18,7 +20,7 @@ function openBrowser(url: string): void {
 
 async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {
   const paths = operands.flatMap((operand) => {
-    if (operand === "-" || /^https?:\/\//i.test(operand)) throw new UsageError("view takes only files and directories");
+    if (operand === "-" || isWebAddress(operand)) throw new UsageError("view takes only files and directories");
     const found = archivesAt(operand);
     if (!found.length) throw noArchives(operand);
     return found;
@@ -34,11 +36,12 @@ export const command = defineCommand({
   flags: {
     port: { short: "p", value: "N", help: "the port; by default, any free one" },
     "no-open": { help: "do not start a browser; none is started unless stdout is a terminal" },
+    ...INPUT_FLAGS,
   },
   examples: ["crawl.warc.gz", "archives/ --port 8080 --no-open"],
   async run(operands, values) {
     const port = parsePort(values.port);
-    const files = await filesNamed(operands);
+    const files = await filesNamed(await inputNames(operands, values));
     const { url, server } = await serveViewer(files, port).catch((error) => {
       throw error.code === "EADDRINUSE" ? new Error(`port ${port} is in use`, { cause: error }) : error;
     });

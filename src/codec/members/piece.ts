@@ -57,3 +57,6 @@ export async function* plainPieces(chunks: AsyncIterable<Uint8Array>, start: num
     yield [wholeMember(bytes, "none", offset - bytes.length, offset)];
   }
 }
+
+/** How the name of a WARC ends. */
+export const ENDINGS: Record<Compression, string> = { gzip: ".warc.gz", zstd: ".warc.zst", none: ".warc" };

@@ -1,31 +1,24 @@
-import { ignore, iterateStream, sleep } from "../async/iterate.ts";
-import { messageOf, WarcError } from "../errors.ts";
+import { ignore, iterateStream } from "../async/iterate.ts";
+import { WarcError } from "../errors.ts";
 import { basicAuthorization } from "./basic-auth.ts";
-import { backOff, isWorthRetrying, LONGEST_RETRY_AFTER, retryAfterOf } from "./retry.ts";
+import { Retries, throwIfPassing } from "./retry.ts";
 import type { RandomAccess } from "./source.ts";
 import type { UrlSourceOptions } from "./url-source.ts";
 
-/** Tries in a row that bring no new byte before a download counts as failed. A server that says it is busy gets more. */
-const ATTEMPTS = { usual: 4, busy: 7 };
-const RETRY_MS = 50;
-
-/** A status that another try may improve on. */
-class PassingStatus extends Error {
-  readonly retryAfter: number | undefined;
-  readonly isBusy: boolean;
-
-  constructor({ status, headers }: Response) {
-    super(`status ${status}`);
-    this.retryAfter = retryAfterOf(headers);
-    this.isBusy = status === 429 || status === 503;
-  }
-}
-
-export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess {
-  // Queries and passwords often hold secrets.
-  const name = url.origin + url.pathname;
+/** Sends a request with the options' headers, and with the URL's user and password as a header. */
+export function requestTo(url: URL, options: UrlSourceOptions, init: RequestInit, range?: string): Promise<Response> {
   const address = new URL(url);
   address.username = address.password = "";
+  const headers = new Headers(options.headers);
+  const authorization = basicAuthorization(url);
+  if (authorization) headers.set("authorization", authorization);
+  if (range) headers.set("range", range);
+  return (options.fetch ?? fetch)(address, { ...init, headers, cache: "no-store" });
+}
+
+export function rangeRequests(url: URL, options: UrlSourceOptions): Required<RandomAccess> {
+  // Queries and passwords often hold secrets.
+  const name = url.origin + url.pathname;
   let size: number | undefined;
   let version: string | undefined;
   let sequentialOnly = false;
@@ -41,7 +34,7 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
   function check(response: Response, start: number, bounded: boolean): void {
     const { status, headers } = response;
     const at = { offset: start };
-    if (isWorthRetrying(status) || status >= 500) throw new PassingStatus(response);
+    throwIfPassing(response);
     if (status !== 200 && status !== 206 && status !== 416) {
       throw new WarcError("source-failed", `${name} answered with status ${status}`, at);
     }
@@ -62,16 +55,10 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
     version = seenVersion;
   }
 
-  function request(init: RequestInit, range?: string): Promise<Response> {
-    const headers = new Headers(options.headers);
-    const authorization = basicAuthorization(url);
-    if (authorization) headers.set("authorization", authorization);
-    if (range) headers.set("range", range);
-    return (options.fetch ?? fetch)(address, { ...init, headers, cache: "no-store" });
-  }
+  const request = (init: RequestInit, range?: string) => requestTo(url, options, init, range);
 
   async function* download(start: number, end: number | undefined, signal: AbortSignal): AsyncGenerator<Uint8Array> {
-    for (let at = start, failures = 0, waited = 0; at < Math.min(end ?? Infinity, size ?? Infinity); ) {
+    for (let at = start, retries = new Retries(name); at < Math.min(end ?? Infinity, size ?? Infinity); ) {
       const before = at;
       let response: Response | undefined;
       try {
@@ -89,28 +76,13 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
         }
         // A part may be shorter than was asked, so only a whole file shows its end by itself.
         if (response.status === 200 && size === undefined) return;
-        if (at > before) [failures, waited] = [0, 0];
+        if (at > before) retries = new Retries(name);
         if (at === before) throw new Error("an empty response");
       } catch (cause) {
         response?.body?.cancel().catch(ignore);
         if (cause instanceof WarcError || signal.aborted) throw cause;
-        if (at > before) [failures, waited] = [0, 0];
-        const { retryAfter, isBusy } = cause as PassingStatus;
-        failures += Number(retryAfter === undefined);
-        const wait =
-          retryAfter === undefined
-            ? failures > 1
-              ? backOff(failures, RETRY_MS)
-              : 0
-            : Math.max(retryAfter, backOff(1));
-        waited += wait;
-        if (failures >= (isBusy ? ATTEMPTS.busy : ATTEMPTS.usual) || waited > LONGEST_RETRY_AFTER) {
-          const detail =
-            messageOf((cause as Error).cause ?? cause) +
-            (retryAfter ? `, and it asks for a wait of ${Math.round(retryAfter / 1000)} s` : "");
-          throw new WarcError("source-failed", `${name} could not be read: ${detail}`, { offset: at, cause });
-        }
-        await sleep(wait, signal);
+        if (at > before) retries = new Retries(name);
+        await retries.waitAfter(cause, signal, at);
       }
     }
   }
@@ -151,6 +123,14 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): RandomAccess
 
   return {
     chunks,
+    folder: async () => ({
+      ownName: url.pathname.replace(/^.*\//, ""),
+      async open(path) {
+        const other = new URL(path, url);
+        // Credentials stay at their origin.
+        return rangeRequests(other, other.origin === url.origin ? options : { fetch: options.fetch });
+      },
+    }),
     get sequentialOnly() {
       return sequentialOnly;
     },

@@ -14,6 +14,16 @@ export interface RandomAccess {
   chunks(start: number, end?: number): AsyncIterable<Uint8Array>;
   /** True once it is known that only reading from the start works. */
   readonly sequentialOnly?: boolean;
+  /** Where it lies among other files, as an index of shards must know. Files and URLs have it. */
+  folder?(): Promise<Folder>;
+}
+
+/** The folder that a source is in. */
+export interface Folder {
+  /** The source's own name there. */
+  readonly ownName: string;
+  /** Opens a file by its path from the folder, or by its URL. */
+  open(path: string): Promise<RandomAccess>;
 }
 
 /** A source that can be read by offset. `await openFile(path)` gives a {@link RandomAccess}. */

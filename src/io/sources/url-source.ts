@@ -27,6 +27,7 @@ export function urlSource(url: URL, options: UrlSourceOptions = {}): RandomAcces
   return {
     size: async () => (await source()).size(),
     chunks: (start, end) => opened?.chunks(start, end) ?? chunksLater(source(), start, end),
+    folder: async () => (await source()).folder(),
     get sequentialOnly() {
       return opened?.sequentialOnly;
     },

@@ -10,6 +10,7 @@ import { asCdxj, fileFinder } from "../../archive/file-index.ts";
 import { WarcError } from "../../io/errors.ts";
 import { lineBatches } from "../../io/sources/lines.ts";
 import type { SeekableSource } from "../../io/sources/source.ts";
+import { isWebAddress } from "../../io/sources/under-base.ts";
 import { MiB } from "../../platform/bytes.ts";
 import {
   archiveOfIndex,
@@ -135,7 +136,7 @@ export async function openArchive(
   location: string | SeekableSource | SeekableSource[],
   options: OpenArchiveOptions = {},
 ): Promise<Archive> {
-  if (typeof location === "string" && /^https?:\/\//i.test(location)) return openSources(new URL(location), options);
+  if (typeof location === "string" && isWebAddress(location)) return openSources(new URL(location), options);
   if (typeof location !== "string" && !(location instanceof URL && location.protocol === "file:"))
     return openSources(location, options);
   const given = toPath(location);

@@ -3,13 +3,14 @@ import { basename, join } from "node:path";
 import { RUN_INFO_FIELD } from "../../archive/file-runs.ts";
 import { newRunId } from "../../captures/run-stamp.ts";
 import { encodeRecords } from "../../codec/encode.ts";
+import { ENDINGS } from "../../codec/members/piece.ts";
 import type { CompressOptions } from "../../codec/members/write.ts";
 import { createRecord } from "../../codec/record/create.ts";
+import { OWN_INFO } from "../../codec/record/warcinfo.ts";
 import { toTimestamp } from "../../codec/warc/dates.ts";
 import { FieldList, type FieldsInit } from "../../codec/warc/field-list.ts";
 import { WarcError } from "../../io/errors.ts";
 import { fromByteString } from "../../platform/bytes.ts";
-import { SOFTWARE } from "../../platform/version.ts";
 import { OPEN } from "../files/archive-paths.ts";
 import { Lock } from "../files/lock.ts";
 import { OpenWarc } from "./open-warc.ts";
@@ -29,8 +30,6 @@ export interface FileOptions extends Omit<CompressOptions, "startOffset"> {
   /** More fields for each warcinfo record. */
   info?: FieldsInit;
 }
-
-const ENDINGS = { gzip: ".warc.gz", zstd: ".warc.zst", none: ".warc" };
 
 /** Gives the file that the next capture goes into. */
 export class Rotation {
@@ -67,8 +66,7 @@ export class Rotation {
       throw new WarcError("invalid-argument", "maxSize is a number of bytes, and maxAge of milliseconds, above 0");
     }
     const info = new FieldList({
-      software: SOFTWARE,
-      format: "WARC File Format 1.1",
+      ...OWN_INFO,
       operator,
       [RUN_INFO_FIELD]: this.run,
     });

@@ -4,6 +4,7 @@ import { GRACE } from "../../fetch/call.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { decodeText } from "../../io/bodies/text.ts";
 import { quote, WarcError } from "../../io/errors.ts";
+import { isWebAddress } from "../../io/sources/under-base.ts";
 import { createArchive } from "../archive/archive-writer.ts";
 import { openArchive } from "../archive/open-archive.ts";
 import { toPath } from "../files/open-file.ts";
@@ -25,7 +26,7 @@ function toSeeds(urls: string | URL | Iterable<string | URL>): PackedQueue<strin
   const seeds = new PackedQueue<string>();
   for (const given of typeof urls === "string" || urls instanceof URL ? [urls] : urls) {
     const url = `${given}`;
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+    if (!isWebAddress(url) || !URL.canParse(url))
       throw new WarcError("invalid-argument", `${quote(shownUrl(url))} is not an http or https URL`);
     seeds.add(url);
   }

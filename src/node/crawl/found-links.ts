@@ -2,10 +2,10 @@ import { parseUrl } from "../../captures/urls/normalize.ts";
 import { withoutFragment, withoutUserInfo } from "../../captures/urls/sent-url.ts";
 import { removeCodings } from "../../codec/http/decode.ts";
 import { GZIP_MAGIC } from "../../codec/members/gzip-format.ts";
-import { linksInCss, linksInHtml, linksInSitemap, refreshTarget } from "../../content/links.ts";
 import { firstBytes } from "../../io/bodies/body.ts";
 import { MemoryStore } from "../../io/bodies/store.ts";
 import { decodeText } from "../../io/bodies/text.ts";
+import { linksInCss, linksInHtml, linksInSitemap, refreshTarget } from "../../markup/links.ts";
 import { MiB, startsWith } from "../../platform/bytes.ts";
 
 /** A page, a style sheet or a sitemap. It can be sent to another thread. */

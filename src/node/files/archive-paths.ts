@@ -6,7 +6,7 @@ import { followLinks, isLink } from "./system-calls.ts";
 
 /** The ending of a file that a writer has not finished. */
 export const OPEN = ".open";
-const ARCHIVE = /\.(w?arc(\.w[ae]t)?(\.gz|\.zstd?)?|wacz)(\.open)?$/i;
+export const ARCHIVE = /\.((w?arc|w[ae]t)(\.gz|\.zstd?)?|wacz)(\.open)?$/i;
 
 export const WACZ = /\.wacz$/i;
 export const INDEX = /\.cdxj?(\.gz)?$/;
@@ -100,5 +100,5 @@ export function archivesAt(given: string, leftOut?: string): string[] {
 
 /** The compression that a file's name stands for. */
 export function compressionFor(path: string): Compression {
-  return /\.zstd?$/i.test(path) ? "zstd" : /\.w?arc$/i.test(path) ? "none" : "gzip";
+  return /\.zstd?$/i.test(path) ? "zstd" : /\.(w?arc|w[ae]t)$/i.test(path) ? "none" : "gzip";
 }

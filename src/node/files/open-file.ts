@@ -1,9 +1,11 @@
 import { Buffer } from "node:buffer";
 import { closeSync, fstatSync, openSync, read, readSync, type Stats } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { WarcError } from "../../io/errors.ts";
 import { type RandomAccess, rangeSource } from "../../io/sources/source.ts";
+import { isWebAddress } from "../../io/sources/under-base.ts";
+import { urlSource } from "../../io/sources/url-source.ts";
 import { KiB, plainView, startsWith } from "../../platform/bytes.ts";
 import { bothNames } from "./archive-paths.ts";
 
@@ -39,7 +41,12 @@ function readOnPool(descriptor: number, start: number, end: number): Promise<Uin
  * ```
  */
 export async function openFile(path: string | URL): Promise<RandomAccess> {
-  return openMovingFile(bothNames(toPath(path)));
+  const open = async (other: string) =>
+    isWebAddress(other) ? urlSource(new URL(other)) : openFile(resolve(toPath(path), "..", other));
+  return {
+    ...openMovingFile(bothNames(toPath(path))),
+    folder: async () => ({ ownName: basename(toPath(path)), open }),
+  };
 }
 
 /** As `openFile`, for a file that may be renamed to any of `paths` meanwhile. It tells its time and name when opened. */

@@ -21,11 +21,11 @@ import { followLinks, renamePatiently } from "./system-calls.ts";
 /** Files being written, for a process that is told to stop to remove. */
 export const unfinishedFiles = new Set<string>();
 
-function existsError(path: string): Error {
+export function existsError(path: string): Error {
   return Object.assign(new Error(`${path} exists already`), { code: "EEXIST", path });
 }
 
-function publish(draft: string, path: string, overwrite: boolean): void {
+export function publish(draft: string, path: string, overwrite: boolean): void {
   try {
     // Unlike renaming, linking fails if the name has been taken meanwhile.
     if (!overwrite) {

@@ -1,3 +1,4 @@
+import type { Wacz } from "../../archive/wacz/read.ts";
 import type { ParseOptions, ReadOptions } from "../../codec/read.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import type { Source } from "../../io/sources/source.ts";
@@ -11,6 +12,8 @@ export interface Input {
   /** Set for a regular file, which any thread can open. */
   path?: string;
   open(): Promise<Source>;
+  /** The WACZ that it is in, if any. */
+  container?: Input & { wacz: Wacz };
 }
 
 /** Work on one file, or on a part of one. What it yields must survive `structuredClone`. */
@@ -18,6 +21,7 @@ export type Job<Out, Argument> = (
   read: (options?: ParseOptions) => AsyncIterable<WarcRecord>,
   argument: Argument,
   name: string,
+  open: Input["open"],
 ) => AsyncIterable<Out>;
 
 /** What a worker is asked to do. */

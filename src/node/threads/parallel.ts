@@ -76,7 +76,7 @@ async function* runHere<Out, Argument>(
         ? readFrom(source as RandomAccess, offset, options)
         : readWarc(source, { ...options, range: plan.range });
     };
-    for await (const value of plan.job(read, plan.argument, input.name)) yield { input, value };
+    for await (const value of plan.job(read, plan.argument, input.name, input.open)) yield { input, value };
   } catch (error) {
     yield { input, error, failed: true };
   }

@@ -31,7 +31,7 @@ export function serveJobs(jobs: Record<string, Job<unknown, never>>): void {
     let values: unknown[] = [];
     let size = 0;
     try {
-      for await (const value of jobs[job](read, argument as never, name)) {
+      for await (const value of jobs[job](read, argument as never, name, () => openFile(path))) {
         values.push(value);
         size += roughSize(value);
         if (size < HELD_LIMIT) continue;

@@ -1,4 +1,4 @@
-import { walkMarkup } from "./markup.ts";
+import { walkMarkup } from "./walk.ts";
 
 /** The addresses in a page or a style sheet, as they are spelled. */
 export interface Links {

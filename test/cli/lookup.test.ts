@@ -36,10 +36,13 @@ for (const part of [0, 1]) {
 }
 lines.sort();
 
-// A cluster as Common Crawl has it: three shards of blocks, and a summary.
+// A cluster as Common Crawl has it: three shards of blocks, and a summary. As in pywb's, some blocks end without a line feed.
 const summary = [];
 for (let at = 0; at < lines.length; at += 50) {
-  const [name, block] = [`cdx-0000${Math.floor(at / 4000)}.gz`, gzip(`${lines.slice(at, at + 50).join("\n")}\n`)];
+  const [name, block] = [
+    `cdx-0000${Math.floor(at / 4000)}.gz`,
+    gzip(lines.slice(at, at + 50).join("\n") + (at % 100 ? "\n" : "")),
+  ];
   summary.push(
     [lines[at].split(" ", 2).join(" "), name, files[name]?.length ?? 0, block.length, summary.length + 1].join("\t"),
   );

@@ -8,7 +8,7 @@ import { quote, WarcError } from "../../io/errors.ts";
 import { joinLines, lineBatches } from "../../io/sources/lines.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { readRange, toRandomAccess } from "../../io/sources/source.ts";
-import { KiB, startsWith, utf8 } from "../../platform/bytes.ts";
+import { KiB, split, startsWith, utf8 } from "../../platform/bytes.ts";
 import { hashOf } from "../../platform/hash.ts";
 import { asciiJson, isEntryLine, isLegend, jsonIn } from "./entry.ts";
 import { uncompressed } from "./read.ts";
@@ -74,29 +74,34 @@ export async function openBlocks(
     if (before) yield before;
   }
 
-  async function* read({ shard, offset, length }: Block): AsyncGenerator<string[]> {
-    const bytes = await readRange(await openShard(shard), offset, offset + length);
-    if (bytes.length < length || !startsWith(bytes, GZIP_MAGIC))
-      throw new WarcError("bad-index", `${quote(shard ?? "the index")} has no block where its summary says`, {
-        offset,
-      });
-    yield* lineBatches(uncompressed(toRandomAccess(bytes).chunks(0)));
+  /** Reads adjacent blocks at once. Each is split into lines apart, since its last may have no line feed. */
+  async function* read(blocks: Block[]): AsyncGenerator<string[]> {
+    const [{ shard, offset }] = blocks;
+    const sizes = blocks.map(({ length }) => length);
+    const all = await readRange(await openShard(shard), offset, offset + sizes.reduce((sum, size) => sum + size));
+    for (const [at, bytes] of split(all, sizes).entries()) {
+      if (bytes.length < sizes[at] || !startsWith(bytes, GZIP_MAGIC))
+        throw new WarcError("bad-index", `${quote(shard ?? "the index")} has no block where its summary says`, {
+          offset: blocks[at].offset,
+        });
+      yield* lineBatches(uncompressed(toRandomAccess(bytes).chunks(0)));
+    }
   }
 
   return {
     async *from(target, prefix) {
-      let run: Block | undefined;
+      const run: Block[] = [];
       // Reads start small, since the caller may want only a few lines.
-      let [count, most] = [0, 1];
+      let most = 1;
       for await (const block of blocksFor(target, prefix)) {
-        if (run && count++ < most && run.shard === block.shard && run.offset + run.length === block.offset) {
-          run.length += block.length;
-          continue;
+        const last = run.at(-1);
+        if (last && (run.length >= most || last.shard !== block.shard || last.offset + last.length !== block.offset)) {
+          yield* read(run.splice(0));
+          most = Math.min(most * 2, BLOCKS_AT_ONCE);
         }
-        if (run) yield* read(run);
-        [run, count, most] = [block, 1, run ? Math.min(most * 2, BLOCKS_AT_ONCE) : 1];
+        run.push(block);
       }
-      if (run) yield* read(run);
+      if (run.length) yield* read(run);
     },
   };
 }

@@ -45,7 +45,9 @@ const LIBRARIES: Library[] = [
   },
   {
     name: "encodings-cjk",
-    contents: `export { legacyHookDecode, TextDecoder } from "@exodus/bytes/encoding.js";`,
+    contents: `
+      export { legacyHookDecode, TextDecoder } from "@exodus/bytes/encoding.js";
+      export { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";`,
     credit: "@exodus/bytes, by Exodus Movement, under the MIT License",
   },
 ];

@@ -12,7 +12,11 @@ import { rulesIn } from "./rule-flags.ts";
 const numberOf = (url: string) => readUint(hashOf("sha1", utf8(url)), 0, 6);
 
 /** The rules of `fetch`: they are asked about each URL before it is fetched, and about each capture after. */
-export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url: string) => string) {
+export async function fetchRules(
+  values: Values<typeof RULE_FLAGS>,
+  shown: (url: string) => string,
+  { retries = true } = {},
+) {
   // The rules take longer to load than all the rest of the command.
   const rules = rulesIn(values) ? await import("./rules.ts") : undefined;
   const filter = rules?.filterFrom(values);
@@ -21,8 +25,8 @@ export async function fetchRules(values: Values<typeof RULE_FLAGS>, shown: (url:
   const dropped = { before: 0, after: 0 };
 
   async function passes(url: string, when: keyof typeof dropped, drop: Drop | undefined): Promise<boolean> {
-    if (!drop) counted.add(numberOf(url));
-    else dropped[when]++;
+    if (drop) dropped[when]++;
+    else if (when === "before" || retries) counted.add(numberOf(url));
     if (drop && (values.report || values["dry-run"]))
       await print(`${rules?.dropLine(drop).replace(/\S+?(?=:?(\s|$))/g, shown)}\n`);
     return !drop;

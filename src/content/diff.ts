@@ -4,6 +4,7 @@ import { storedBody } from "../archive/match.ts";
 import { isResponse, isTruncated, methodOf } from "../captures/capture.ts";
 import { bodyIdentity } from "../captures/request-identity.ts";
 import { withGroups } from "../captures/stages.ts";
+import { parseUrl } from "../captures/urls/normalize.ts";
 import { sentUrl } from "../captures/urls/sent-url.ts";
 import { isPartialContent } from "../codec/http/head.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
@@ -20,6 +21,12 @@ export interface Difference {
   change: "added" | "changed" | "gone";
 }
 
+/** Options for `diffArchives`. */
+export interface DiffOptions {
+  /** Is told of a URL that both have, but that one of them has only cut short, or with a status such as 503. */
+  onUnknown?: (url: string) => void;
+}
+
 /** The capture that stands for a request in one archive. */
 interface Standing {
   time: number;
@@ -31,7 +38,10 @@ interface Standing {
 async function contentOf(record: WarcRecord): Promise<string> {
   const { status = 200, headers } = record.http ?? {};
   if (status === 404 || status === 410) return "";
-  if (status >= 300 && status < 400) return `${status} ${headers?.get("location")}`;
+  if (status >= 300 && status < 400) {
+    const location = headers?.get("location") ?? "";
+    return `${status} ${parseUrl(location, record.url)?.href ?? location}`;
+  }
   const digest = await digestOfChunks("sha256", record.body.chunks()).catch((error) =>
     isUndecodable(error) ? digestOfChunks("sha256", record.encodedBody.chunks()) : Promise.reject(error),
   );
@@ -78,13 +88,21 @@ async function standings(archive: Archive, other: Archive): Promise<Map<string, 
  * for (const { url, change } of await diffArchives(lastMonth, today)) console.log(change, url);
  * ```
  */
-export async function diffArchives(older: Archive, newer: Archive): Promise<Difference[]> {
+export async function diffArchives(
+  older: Archive,
+  newer: Archive,
+  { onUnknown }: DiffOptions = {},
+): Promise<Difference[]> {
   const [before, after] = [await standings(older, newer), await standings(newer, older)];
   const changes = new Map<string, Difference["change"]>();
   for (const key of [...new Set([...before.keys(), ...after.keys()])].sort()) {
     const [was, is] = [before, after].map((side) => side.get(key)?.content ?? "");
     if (was === is) continue;
     const [url, change] = [key.replace(/ \S+ \S*$/, ""), !was ? "added" : !is ? "gone" : "changed"] as const;
+    if (was && is && (before.get(key)?.isFailure || after.get(key)?.isFailure)) {
+      onUnknown?.(url);
+      continue;
+    }
     // Several requests to one URL come to one line.
     changes.set(url, (changes.get(url) ?? change) === change ? change : "changed");
   }

@@ -3,7 +3,7 @@
  * @module warc-streams/content
  */
 
-export { type Difference, diffArchives } from "./diff.ts";
+export { type Difference, type DiffOptions, diffArchives } from "./diff.ts";
 
 export { filePathOf, safeName } from "./file-names.ts";
 export { type GrepMatch, type GrepOptions, grepRecords } from "./grep.ts";

@@ -62,17 +62,25 @@ function cloned<Message extends Request | Response>(message: Message, what: stri
   return message.clone() as Message;
 }
 
-function checkBody(body: unknown, what: string): void {
-  const isParsed =
-    Array.isArray(body) || (typeof body === "object" && body && Object.getPrototypeOf(body) === Object.prototype);
-  if (isParsed)
-    throw new WarcError("invalid-argument", `the ${what}'s body has been parsed; give its bytes or its text`);
+/** Clients have other names for a body, and to store none in its place would lose it. */
+function checkBody(given: { body?: unknown }, what: string): void {
+  const { body } = given;
+  const other =
+    body === undefined && ["data", "rawBody", "json", "form"].find((name) => Reflect.get(given, name) != null);
+  if (other)
+    throw new WarcError("invalid-argument", `the ${what} has "${other}"; give its bytes or its text as "body"`);
+  const isBytes = [ArrayBuffer, Blob, URLSearchParams].some((type) => body instanceof type) || ArrayBuffer.isView(body);
+  if (!isBytes && typeof (body ?? "") !== "string")
+    throw new WarcError(
+      "invalid-argument",
+      `the ${what}'s body has been parsed, or is a stream; give its bytes or its text`,
+    );
 }
 
 function requestOf(given: GivenExchange["request"]): Request {
   if ("clone" in given) return cloned(given, "request");
   const { url, method, headers, body } = given;
-  checkBody(body, "request");
+  checkBody(given, "request");
   return new Request(withoutUserInfo(`${url}`), {
     method: method?.toUpperCase(),
     headers: headersOf(headers),
@@ -86,7 +94,9 @@ export function responseOf(
 ): Response {
   if ("clone" in given) return cloned(given, "response");
   const { status, statusText = "", body } = given;
-  checkBody(body, "response");
+  if (!Number.isInteger(status))
+    throw new WarcError("invalid-argument", 'the response needs its "status", as a number');
+  checkBody(given, "response");
   const headers = headersOf(given.headers);
   const type = headers.get("content-type");
   if (typeof body === "string" && type && /[^\0-~]/.test(body))

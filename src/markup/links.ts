@@ -53,7 +53,8 @@ export function refreshTarget(content: string): string | undefined {
   return /^\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(\S.*))/i.exec(content)?.slice(1).find(Boolean);
 }
 
-export function linksInHtml(html: string): Links {
+/** The links of HTML or SVG. */
+export function linksInHtml(html: string, isSrcdoc = false): Links {
   const links: Links = { pages: new Set(), requisites: new Set() };
   let style: string | undefined;
   let isNofollow = false;
@@ -71,6 +72,8 @@ export function linksInHtml(html: string): Links {
     for (const [name, value] of attributes) {
       if (name === "style") linksInCss(value, links);
       else if (SET_ATTRIBUTES.has(name)) for (const address of addressesInSet(value)) links.requisites.add(address);
+      else if (name === "srcdoc")
+        for (const address of linksInHtml(value, true).requisites) links.requisites.add(address);
       else if (tag === "base") links.base ??= name === "href" ? value : undefined;
       else if ((URL_ATTRIBUTES.has(name) || name === "data") && !NO_DOCUMENT_RELATION.test(relation))
         links[isPage ? "pages" : "requisites"].add(value);
@@ -81,6 +84,7 @@ export function linksInHtml(html: string): Links {
     wantsAttribute: (tag, name) =>
       URL_ATTRIBUTES.has(name) ||
       name === "style" ||
+      (name === "srcdoc" && !isSrcdoc) ||
       SET_ATTRIBUTES.has(name) ||
       tag === "meta" ||
       tag === "link" ||

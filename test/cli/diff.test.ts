@@ -18,6 +18,8 @@ test("diff lists what was added, changed or is gone, by decoded content and with
     ...["same", "revisited", "zipped", "busy"].map((name) => page(name, long)),
     ...["edited", "dropped", "deleted"].map((name) => page(name, "old")),
     moved("/a"),
+    page("down", "up"),
+    page("respelled", "", 302, { location: "/c" }),
   ]);
   await crawl(join(directory, "new"), { dedupe: true }, [
     ...["same", "revisited", "busy"].map((name) => page(name, long, 200, { date: "later" })),
@@ -28,13 +30,16 @@ test("diff lists what was added, changed or is gone, by decoded content and with
     page("deleted", "sorry", 404),
     page("fresh", "new"),
     moved("/b"),
+    page("down", "try later", 503),
+    page("respelled", "", 302, { location: urlOf("c") }),
   ]);
-  const { code, lines } = await warcStreams(directory, "diff old new --json");
+  const { code, lines, err } = await warcStreams(directory, "diff old new --json");
   const expected = { deleted: "gone", dropped: "gone", edited: "changed", fresh: "added", moved: "changed" };
   assert.equal(
     [code, lines.map((line) => JSON.parse(line))],
     [0, Object.entries(expected).map(([name, change]) => ({ url: urlOf(name), change }))],
   );
+  assert.match(err, /^not compared.*down\n$/);
   assert.is((await warcStreams(directory, "diff new new")).out, "");
   assert.is((await warcStreams(directory, "diff old nowhere")).code, 1);
 });

@@ -223,4 +223,34 @@ test("a site large enough for a second thread gives the same links", async () =>
   assert.is((await crawl(`${site.origin}/0`, directoryWith(), MIRROR)).fetched, 24);
 });
 
+test("a redirect is followed on the same host, and named if it leaves that", async () => {
+  await using other = await siteOf({});
+  await using site = await siteOf({
+    "/d/": links("in", "out"),
+    "/d/in": redirect("/files/a"),
+    "/d/out": redirect(`${other.origin}/x`),
+    "/files/a": links("b"),
+  });
+  const reasons = [];
+  await crawl(`${site.origin}/d/`, directoryWith(), {
+    ...MIRROR,
+    ignoreRobots: true,
+    onUrl: ({ reason }) => reason && reasons.push(reason),
+  });
+  assert.equal([pathsOf(site), pathsOf(other), reasons.length], [["/d/", "/d/in", "/d/out", "/files/a"], [], 1]);
+});
+
+test("a query is sent in its page's charset, and srcdoc and SVG have requisites", async () => {
+  await using site = await siteOf({
+    "/": Buffer.from(
+      '<meta charset="latin1"><img src="\xe9?q=caf\xe9 &#x6771;"><iframe srcdoc="<img src=a.png>"></iframe><object data="s"></object>',
+      "latin1",
+    ),
+    "/s": (response) =>
+      response.writeHead(200, { "content-type": "image/svg+xml" }).end('<svg><image href="b.png"/></svg>'),
+  });
+  await crawl(site.origin, directoryWith(), { ...MIRROR, ignoreRobots: true });
+  assert.equal(pathsOf(site), ["/", "/%C3%A9?q=caf%E9%20%26%2326481%3B", "/a.png", "/b.png", "/s"]);
+});
+
 test.run();

@@ -65,6 +65,11 @@ test("record takes parts as Node's clients give them, and no head misdescribes i
   await give("text", "café");
   await give("coded", gzip("plain"));
   await fails(give("parsed", { a: 1 }), "invalid-argument");
+  for (const response of [
+    { status: 200, data: "as axios has it" },
+    { statusCode: 404, body: "as got has it" },
+  ])
+    await fails(archive.record({ request: { url: "https://example.com/" }, response }), "invalid-argument");
   await archive.close();
   const opened = await openArchive(directory);
   const texts = ["text", "coded"].map(async (name) => (await opened.get(`https://example.com/${name}`)).body.text());

@@ -1,11 +1,12 @@
+import { once } from "node:events";
 import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { bytes, fails, gzip, nameOf, text } from "../support/archives.ts";
-import { directoryWith, recordsIn, warcsIn } from "../support/command.ts";
+import { COMMAND, directoryWith, recordsIn, start, warcStreams, warcsIn } from "../support/command.ts";
 import { serve } from "../support/http-server.ts";
-import { proxyFor, talkTo, tunnelTo } from "../support/proxy.ts";
+import { caDirectory, proxyFor, talkTo, tunnelTo } from "../support/proxy.ts";
 import { closedOrigin, hasTinyproxy, ok, startRawServer, startTinyproxy } from "../support/raw-server.ts";
 
 const get = (url, headers = "") => `GET ${url} HTTP/1.1\r\nHost: site\r\n${headers}\r\n`;
@@ -166,6 +167,33 @@ test('replay "missing" fetches each thing once, and "only" never connects', asyn
       ["revisit", "b", false],
     ],
   );
+});
+
+test('under "missing", no-store is fetched again, and so is a private page for a client with no cookie', async () => {
+  const server = await startRawServer(() => ok(`${server.requests.length};`, "Vary: Cookie\r\n"));
+  await using proxy = await proxyFor(directoryWith(), { replay: "missing" });
+  const { ask } = talkTo(proxy);
+  const answers = [];
+  for (const headers of ["Cookie: sid=1\r\n", "Cookie: sid=1\r\n", "", "Cache-Control: no-store\r\n"])
+    answers.push((await ask(get(server.origin, headers), /;$/)).at(-2));
+  server.close();
+  assert.equal(answers, ["1", "1", "2", "3"]);
+});
+
+test("the command does not send to itself when the shell names it as the proxy, and its rules drop a repeat", async () => {
+  const [own, server, cwd] = [await closedOrigin(), await startRawServer(() => ok("page;")), directoryWith()];
+  const args = ["proxy", ".", "--port", new URL(own).port, "--ca-dir", caDirectory];
+  const { child, done } = start([...COMMAND, ...args, "--unique-urls"], {
+    cwd,
+    env: { ...process.env, HTTP_PROXY: own, http_proxy: own, NO_PROXY: "", no_proxy: "" },
+  });
+  await once(child.stdout, "data");
+  for (let count = 0; count < 2; count++) await talkTo({ url: own }).ask(get(server.origin), /;$/);
+  child.kill("SIGINT");
+  await done;
+  server.close();
+  assert.equal([server.requests.length, (await responsesIn(cwd)).length], [2, 1]);
+  assert.is((await warcStreams(cwd, [...args, "--proxy", own])).code, 2);
 });
 
 test.run();

@@ -51,7 +51,9 @@ export function isSecretField(given: string, place: FieldPlace): boolean {
   if (KEY.test(name)) return true;
   if (place === "login") return /^(token|key|access|refresh|session_?(id|key))$/.test(name);
   if (SIGNATURE.test(name) || (PASSWORD.test(name) && !ABOUT_PASSWORD.test(name))) return true;
-  return place === "query" ? /^(sig(nature)?|jsessionid)$/.test(name) : /^pass\d?$/.test(name);
+  return place === "query"
+    ? /^(sig(nature)?|jsessionid|phpsessid|aspsessionid[a-z]*)$/.test(name)
+    : /^(pass\d?|saml_?response)$/.test(name);
 }
 
 /** Whether a request with a secret of that name logs in. An API key or a CSRF token comes with any request. */

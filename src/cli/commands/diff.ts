@@ -2,7 +2,7 @@ import { diffArchives } from "../../content/diff.ts";
 import { openArchive } from "../../node/archive/open-archive.ts";
 import { defineCommand, UsageError } from "../command.ts";
 import { print } from "../output.ts";
-import { jsonLine, noArchives, printable } from "../terminal.ts";
+import { jsonLine, noArchives, printable, say } from "../terminal.ts";
 
 export const command = defineCommand({
   usage: ["OLD NEW"],
@@ -14,7 +14,8 @@ A URL that now gives 404 or 410 is gone.`,
     if (operands.length !== 2) throw new UsageError("name two archives or directories");
     const [older, newer] = await Promise.all(operands.map((location) => openArchive(location)));
     for (const [index, { files }] of [older, newer].entries()) if (!files.length) throw noArchives(operands[index]);
-    for (const { url, change } of await diffArchives(older, newer))
+    const onUnknown = (url: string) => say(`not compared, since one side has no whole answer: ${url}`);
+    for (const { url, change } of await diffArchives(older, newer, { onUnknown }))
       await print(json ? jsonLine({ url, change }) : `${change.padEnd(7)} ${printable(url)}\n`);
     return 0;
   },

@@ -104,7 +104,8 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       onUrl({ url, result, status = 200, reason, isSeed }, { fetched, archived, queued, failed }) {
         progress.show(`${fetched + archived} done, ${queued} queued, ${failed} failed`);
         if (result === "failed") say(`failed: ${url}: ${reason}`);
-        else if (result === "fetched" && status >= 400) say(`archived with status ${status}: ${url}`);
+        else if (reason) say(`${url}: ${reason}`);
+        else if (result === "fetched" && status >= 400) say(`status ${status}: ${url}`);
         else if (result === "forbidden" && isSeed) say(`robots.txt forbids ${url}`);
         hasForbiddenSeed ||= result === "forbidden" && isSeed;
       },

@@ -53,7 +53,7 @@ how clients can trust its CA. --proxy is an upstream proxy, and the rules decide
     if (operands.length !== 1) throw new UsageError("name one directory or file");
     if (values.replay !== "only") checkOutputName(operands[0], "a directory or a WARC", /^warc$/);
     const hiding = new Redactor({ redact: values.redact });
-    const rules = await fetchRules(values, (url) => hiding.url(url));
+    const rules = await fetchRules(values, (url) => hiding.url(url), { retries: false });
     let stop = ignore;
     const stopped = new Promise<void>((resolve) => (stop = resolve));
     const proxy: RunningProxy = await startProxy(operands[0], {

@@ -61,7 +61,7 @@ function withoutReplayedSecrets(hop: Hop<Upload>, { url, body }: Wanted, hasRepl
   throw new WarcError(
     "not-archived",
     `${quote(shownUrl(url), URL_SHOWN)} is missing, and cannot be fetched with a secret that was replayed as ${REDACTED}; ` +
-      'give the request that obtains the secret `cache: "no-store"`, or record with keepCredentials',
+      'give the request that obtains the secret `cache: "no-store"` (through the proxy, `Cache-Control: no-store`), or keep credentials',
   );
 }
 

@@ -51,6 +51,9 @@ export function conflictOf(
     // A whole answer also does for a request that would accept less.
     if (!isEqual && matters(name) && (candidate.isFailure || !CONDITION.test(name))) return name;
   }
+  // A page for someone who was logged in is no answer for someone who is not.
+  const lacking = candidate.vary.find((name) => isCredential(name) && stored.has(name) && !asked.has(name));
+  if (lacking) return lacking;
   // Browsers and crawlers send much that nobody chose. In our own captures, the caller chose it.
   if (!candidate.stamp) return undefined;
   return [...stored.keys()].find(

@@ -45,6 +45,24 @@ export async function sniffAndDecode(bytes: Uint8Array, options: DecodeTextOptio
       throw new WarcError("unknown-charset", `the charset ${quote(charset)} is unknown`);
     return new (await decodersFor(encoding)).TextDecoder(encoding).decode(bytes);
   }
+  const encoding = declaredEncoding(library, bytes, contentType);
+  return (await decodersFor(encoding)).legacyHookDecode(bytes, encoding);
+}
+
+/** Spells a URL's query as a browser does for a link in that page: in the page's own charset. */
+export async function queryEncoderFor(page: Uint8Array, contentType: string): Promise<(query: string) => string> {
+  const encoding = declaredEncoding(await loadEncodings(), page, contentType);
+  const hasBom = page[0] >= 0xef;
+  if (hasBom || /^(utf|replacement)/i.test(encoding)) return (query) => query;
+  const { percentEncodeAfterEncoding } = await loadCjkEncodings();
+  return (query) => percentEncodeAfterEncoding(encoding, query, ` "#'<>`);
+}
+
+function declaredEncoding(
+  library: Awaited<ReturnType<typeof loadEncodings>>,
+  bytes: Uint8Array,
+  contentType: string,
+): string {
   const sniffer = new library.Sniffer({
     maxBytes: Number.POSITIVE_INFINITY,
     transportLayerEncodingLabel: charsetOf(contentType),
@@ -54,5 +72,5 @@ export async function sniffAndDecode(bytes: Uint8Array, options: DecodeTextOptio
     sniffer.write(declaration);
     if (sniffer.resultType !== library.ResultType.DEFAULT) break;
   }
-  return (await decodersFor(sniffer.encoding)).legacyHookDecode(bytes, sniffer.encoding);
+  return sniffer.encoding;
 }

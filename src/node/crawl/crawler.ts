@@ -48,7 +48,7 @@ export class Crawler {
   #nextLevel = new PackedQueue<Job>();
   #scheduler?: Scheduler<Job>;
   /** What the jobs that have not failed came to. */
-  readonly #outcomes = new WeakMap<Job, Pick<UrlOutcome, "result" | "status">>();
+  readonly #outcomes = new WeakMap<Job, Pick<UrlOutcome, "result" | "status" | "reason">>();
 
   constructor(visitor: Visitor, options: CrawlOptions, stop: AbortSignal) {
     this.#options = options;
@@ -92,7 +92,7 @@ export class Crawler {
   #report(job: Job, outcome: Pick<UrlOutcome, "result" | "status" | "reason">): void {
     this.totals.queued--;
     // A site need not have the sitemap that it was asked for.
-    if (job.isSitemap && outcome.status === 404) return;
+    if (job.isGuessed && outcome.status === 404) return;
     this.totals[outcome.result]++;
     this.#options.onUrl?.(
       { ...outcome, url: this.#redactor.url(job.url), isSeed: job.depth === undefined },
@@ -139,8 +139,12 @@ export class Crawler {
       if (!followsLinks(this.#options) || url === sentUrl(job.url) || job.claimed?.includes(url)) return true;
       // Where a seed leads is what was meant.
       if (job.depth === undefined) frontier.scope.add(url);
-      const isInScope = job.nesting || job.isSitemap || frontier.scope.has(new URL(url));
-      if (!isInScope || !frontier.isNew(url) || (await this.#options.acceptUrl?.(url)) === false) return false;
+      // A download link often leads out of the directory. No link is followed from there.
+      if (!job.nesting && !job.isSitemap && !frontier.scope.hasHost(new URL(url).host)) {
+        job.leftFor = url;
+        return false;
+      }
+      if (!frontier.isNew(url) || (await this.#options.acceptUrl?.(url)) === false) return false;
       job.claimed = [...(job.claimed ?? []), url];
       return true;
     };
@@ -197,7 +201,7 @@ export class Crawler {
     for (const address of listed.length ? listed : ["/sitemap.xml"]) {
       const url = sentUrl(parseUrl(address, visit.url)?.href ?? "");
       if (/^https?:/.test(url) && this.#frontier.isNew(url))
-        jobs.push({ url, depth: 0, isSitemap: true, mustBePublic: visit.isFromPublic });
+        jobs.push({ url, depth: 0, isSitemap: true, isGuessed: !listed.length, mustBePublic: visit.isFromPublic });
     }
     return jobs;
   }
@@ -227,7 +231,8 @@ export class Crawler {
     await this.#queueFound(await this.#foundFrom(job, visit), found);
     if (this.#options.resume) await this.#passArchived(found, schedule);
     else for (const one of found) schedule(one);
-    this.#outcomes.set(job, { result: "fetched", status: visit.status });
+    const reason = job.leftFor && `its redirect to another host was not followed: ${this.#redactor.url(job.leftFor)}`;
+    this.#outcomes.set(job, { result: "fetched", status: visit.status, reason });
     return {};
   }
 }

@@ -3,6 +3,7 @@ import { withoutFragment, withoutUserInfo } from "../../captures/urls/sent-url.t
 import { removeCodings } from "../../codec/http/decode.ts";
 import { GZIP_MAGIC } from "../../codec/members/gzip-format.ts";
 import { firstBytes } from "../../io/bodies/body.ts";
+import { queryEncoderFor } from "../../io/bodies/sniff.ts";
 import { MemoryStore } from "../../io/bodies/store.ts";
 import { decodeText } from "../../io/bodies/text.ts";
 import { linksInCss, linksInHtml, linksInSitemap, refreshTarget } from "../../markup/links.ts";
@@ -36,6 +37,8 @@ async function withoutGzip(bytes: Uint8Array): Promise<Uint8Array> {
     .bytes;
 }
 
+const hasWideQuery = (address: string) => address.includes("?") && /^[^?#]*\?[^#]*[^\0-\x7f]/.test(address);
+
 function resolveAll(addresses: Iterable<string>, base: string): string[] {
   // Most links of a long page differ only in their fragments.
   const urls = Array.from(
@@ -54,6 +57,20 @@ export async function findLinks({ url, content, contentType, refresh, isSitemap 
   const { base, pages, requisites, isNofollow } = /css/i.test(contentType) ? linksInCss(text) : linksInHtml(text);
   const target = refreshTarget(refresh);
   if (target) pages.add(target);
+  const needEncoding = /html/i.test(contentType)
+    ? [pages, requisites].filter((set) => [...set].some(hasWideQuery))
+    : [];
+  for (const addresses of needEncoding) {
+    const encode = await queryEncoderFor(content, contentType);
+    for (const address of [...addresses].filter(hasWideQuery)) {
+      addresses.delete(address);
+      addresses.add(
+        withoutFragment(address)
+          .trim()
+          .replace(/(?<=\?).*/s, encode),
+      );
+    }
+  }
   const baseUrl = (base && parseUrl(base, url)?.href) || url;
   return { pages: resolveAll(pages, baseUrl), requisites: resolveAll(requisites, baseUrl), sitemaps: [], isNofollow };
 }

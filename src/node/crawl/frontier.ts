@@ -12,6 +12,10 @@ export interface Job extends Scheduled {
   /** For a requisite: through how many others it was reached. */
   nesting?: number;
   isSitemap?: boolean;
+  /** Nothing has said that it exists. */
+  isGuessed?: boolean;
+  /** Where its redirect leads, on a host that is not the crawl's. */
+  leftFor?: string;
   /** A public page has led to it. */
   mustBePublic?: boolean;
   /** The targets of its redirects, which no other job will visit. */
@@ -44,7 +48,7 @@ export class Frontier {
   wants({ depth = 0, isSitemap }: Job, contentType: string): boolean {
     const { pageRequisites = false, depth: deepest = 0 } = this.#options;
     if (isSitemap || /^\s*text\/css/i.test(contentType)) return isSitemap || pageRequisites;
-    return /html|^\s*$/i.test(contentType) && (pageRequisites || depth < deepest);
+    return /html|svg|^\s*$/i.test(contentType) && (pageRequisites || depth < deepest);
   }
 
   /** The jobs for the new URLs that an answer leads to. */

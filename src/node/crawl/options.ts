@@ -42,7 +42,7 @@ export interface UrlOutcome {
   result: "fetched" | "failed" | "archived" | "forbidden";
   /** The status that it ended with, if it was fetched. */
   status?: number;
-  /** Why it failed. */
+  /** Why it failed, or why its redirect was not followed. */
   reason?: string;
   /** Whether it is one of the URLs that were given. */
   isSeed: boolean;

@@ -11,8 +11,12 @@ export class Scope {
     this.#directories.increase(hash64(host + pathname.slice(0, pathname.lastIndexOf("/") + 1)));
   }
 
+  hasHost(host: string): boolean {
+    return this.#hosts.get(hash64(host)) > 0;
+  }
+
   has({ host, pathname }: URL): boolean {
-    if (!this.#hosts.get(hash64(host))) return false;
+    if (!this.hasHost(host)) return false;
     for (let at = 0; at >= 0; at = pathname.indexOf("/", at + 1))
       if (this.#directories.get(hash64(host + pathname.slice(0, at + 1)))) return true;
     return false;

@@ -102,7 +102,9 @@ async function passLive(response: ServerResponse, call: Call, answer: Fetched): 
 export function recordingAnswerer({ recorder, transport }: ArchiveWriter): Answerer {
   return async (request, response, tunnel) => {
     const hop = hopFrom<Upload>(request, tunnel, undefined);
-    const call = new Call(recorder, transport());
+    // Not `no-cache`, which browsers and copied commands send with no such wish.
+    const cache = /no-store/i.test(hop.headers.get("cache-control") ?? "") ? "no-store" : undefined;
+    const call = new Call(recorder, transport(), { cache });
     let answer: Answer | undefined;
     whenGone(response, () => answer || call.stop());
     await call.run(async () => {

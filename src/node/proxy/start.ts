@@ -9,11 +9,15 @@ import { WarcError } from "../../io/errors.ts";
 import type { ArchiveOptions, ArchiveWriter } from "../archive/archive-writer.ts";
 import { createArchive } from "../archive/archive-writer.ts";
 import { openArchive } from "../archive/open-archive.ts";
+import type { ProxyServer } from "../client/proxies.ts";
+import { hostOf, parseProxy, portOf, proxyFromEnvironment } from "../client/proxies.ts";
 import { toPath } from "../files/open-file.ts";
 import { recordingAnswerer, replayingAnswerer } from "./answers.ts";
 import { Authority, usualCaDirectory } from "./authority.ts";
 import { ProxyListener } from "./server.ts";
 import { passWebSocket } from "./websocket.ts";
+
+const LOOPBACK = /^(127(\.\d+){3}|::1|localhost)$/;
 
 /** Options for `startProxy`. `proxy` is the upstream one. */
 export interface ProxyOptions extends Omit<ArchiveOptions, "replay"> {
@@ -58,12 +62,20 @@ export async function startProxy(location: string | URL, given: ProxyOptions = {
   const { host = "127.0.0.1", port = 0, password, replay, onError } = given;
   const refuse = (reason: string) => new WarcError("invalid-argument", reason);
   if (replay !== undefined && replay !== "missing" && replay !== "only") throw refuse('replay is "missing" or "only"');
-  if (password === "" || (!password && !/^(127(\.\d+){3}|::1|localhost)$/.test(host)))
+  if (password === "" || (!password && !LOOPBACK.test(host)))
     throw refuse(`a proxy on ${host} needs a password, or anyone who reaches it could use it`);
-  const options = { loose: true, ...given };
+  const isItself = (other?: ProxyServer) =>
+    other && portOf(other.url) === port && (LOOPBACK.test(hostOf(other.url)) || hostOf(other.url) === host);
+  if (given.proxy && isItself(parseProxy(given.proxy))) throw refuse("the upstream proxy cannot be this one");
+  // The shell may still have the variables that were set for its clients.
+  const isNamedForClients = ["http", "https"].some((scheme) =>
+    isItself(proxyFromEnvironment(new URL(`${scheme}://site.invalid`))),
+  );
+  const options = { loose: true, ...given, proxy: given.proxy ?? (isNamedForClients ? false : undefined) };
   const redactor = new Redactor(options);
   const authority = await Authority.open(toPath(given.caDirectory ?? usualCaDirectory()));
   const archive = replay === "only" ? undefined : await createArchive(location, { ...options, replay });
+  let closing: Promise<void> | undefined;
   const listener = new ProxyListener({
     authority,
     password,
@@ -75,7 +87,8 @@ export async function startProxy(location: string | URL, given: ProxyOptions = {
         throw refuse("a WebSocket cannot be sent through fetch");
       return passWebSocket(archive.connector, ...socket);
     },
-    onError: (error, url) => onError?.(error, redactor.url(url)),
+    // What closing cuts short is no news.
+    onError: (error, url) => closing ?? onError?.(error, redactor.url(url)),
   });
   try {
     await once(listener.server.listen(port, host), "listening");
@@ -88,7 +101,6 @@ export async function startProxy(location: string | URL, given: ProxyOptions = {
     await unlessAborted(listener.stopListening(), signal).catch(ignore);
     await Promise.resolve(archive?.close({ signal })).finally(() => listener.dropConnections());
   }
-  let closing: Promise<void> | undefined;
   const close = ({ signal = AbortSignal.timeout(GRACE) }: CloseOptions = {}) => (closing ??= finish(signal));
   const address = listener.server.address() as AddressInfo;
   const shownHost =

@@ -145,6 +145,7 @@ export async function* outcomesOf<Name extends keyof Jobs>(
       skim: values.skim,
       onePass: values.onePass || countsCaptures(values),
       isLight: !values.isHeavy,
+      hasLargeOutput: name === "content",
       onRead: progress.advance,
     });
   } finally {

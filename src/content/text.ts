@@ -31,7 +31,12 @@ export interface PageTextOptions extends ContentOptions {
 /** Whether a record holds HTML or plain text. With no type stated, only its body can tell. */
 export function mayBePage(record: WarcRecord): boolean {
   const type = mimeTypeOf(record);
-  return hasContent(record) && (type === undefined || type === "text/plain" || isHtmlType(type));
+  // Wget files its own notes under such URLs.
+  return (
+    hasContent(record) &&
+    !record.url?.startsWith("metadata:") &&
+    (type === undefined || type === "text/plain" || isHtmlType(type))
+  );
 }
 
 /** Undefined for a body that is no page after all. */

@@ -23,37 +23,50 @@ const EMBEDS = namesIn("img video audio source embed frame iframe");
 /** These have no end tag, or are hidden only until a script has run. */
 const NEVER_HIDING = namesIn("area base body br col embed hr html img input link meta source track wbr");
 
-// Marks in the text, until the white space round them has been tidied.
-const [BLOCK, CELL, KEPT_SPACE, KEPT_TAB, KEPT_LINE] = "\x01\x02\x03\x04\x05";
-const KEPT: Record<string, string> = { " ": KEPT_SPACE, "\t": KEPT_TAB, "\n": KEPT_LINE, "\r": "" };
-const RESTORED: Record<string, string> = { [KEPT_SPACE]: " ", [KEPT_TAB]: "\t", [KEPT_LINE]: "\n" };
+const collapsed = (text: string) => text.trim().replace(/[ \t\n\f\r]{2,}|[\t\n\f\r]/g, " ");
 
-const collapsed = (text: string) => text.replace(/[ \t\n\f\r]{2,}|[\t\n\f\r]/g, " ");
+/** Text so far: the finished lines, the finished cells of the line at hand, and the rest as the source spells it. */
+interface Draft {
+  lines: string;
+  cells: string;
+  rest: string;
+}
 
-function tidy(marked: string): string {
-  return collapsed(marked)
-    .replace(/ ?\x02[ \x02]*/g, "\t")
-    .replace(/[ \t\x05]?\x01[ \t\x01]*\x05?/g, "\n")
-    .replace(/[\x03-\x05]/g, (mark) => RESTORED[mark])
-    .trim();
+function endCell(draft: Draft, isPreformatted: boolean): void {
+  if (!draft.rest) return;
+  const cell = isPreformatted
+    ? draft.rest
+        .replace(/\r(?=\n)/g, "")
+        .replace(/^\n/, "")
+        .trimEnd()
+    : collapsed(draft.rest);
+  if (cell) draft.cells += draft.cells ? `\t${cell}` : cell;
+  draft.rest = "";
+}
+
+function endLine(draft: Draft, isPreformatted: boolean): void {
+  endCell(draft, isPreformatted);
+  if (draft.cells) draft.lines += draft.lines ? `\n${draft.cells}` : draft.cells;
+  draft.cells = "";
 }
 
 /** The text that a browser with no scripts and no style sheets would show. */
 export function readHtml(source: string): HtmlText {
   const embedded: string[] = [];
-  let [text, scripts, openTag] = ["", "", ""];
+  let draft: Draft = { lines: "", cells: "", rest: "" };
+  let [scripts, openTag] = ["", ""];
   let title: string | undefined;
   let [preformatted, pictures] = [0, 0];
   /** The outermost hidden element. Its text goes once it ends, so one that never does loses nothing. */
-  let hiding: { tag: string; depth: number; textBefore: string } | undefined;
+  let hiding: { tag: string; depth: number; before: Draft } | undefined;
 
   function mark(tag: string, step: number): void {
     if (BLOCKS.has(tag)) {
-      text += BLOCK;
+      endLine(draft, preformatted > 0);
       if (PREFORMATTED.has(tag)) preformatted = Math.max(preformatted + step, 0);
-    } else if (tag === "td" || tag === "th") text += CELL;
+    } else if (tag === "td" || tag === "th") endCell(draft, preformatted > 0);
     else if (BOXES.has(tag)) {
-      text += " ";
+      draft.rest += " ";
       if (tag === "svg") pictures = Math.max(pictures + step, 0);
     }
   }
@@ -80,21 +93,23 @@ export function readHtml(source: string): HtmlText {
       // Only a picture's elements can close themselves.
       if (isSelfClosing && (pictures || tag === "svg")) return;
       if (hiding) hiding.depth += Number(tag === hiding.tag);
-      else if (isHiding(tag, attributes)) hiding = { tag, depth: 1, textBefore: text };
+      else if (isHiding(tag, attributes)) hiding = { tag, depth: 1, before: { ...draft } };
       mark(tag, 1);
     },
     onClose(tag) {
       openTag = "";
       mark(tag, -1);
       if (tag !== hiding?.tag || --hiding.depth) return;
-      text = hiding.textBefore;
+      draft = hiding.before;
       hiding = undefined;
     },
     onText(part) {
       if (openTag === "script") scripts += `${part}\n`;
       else if (openTag === "title") title ??= pictures ? undefined : part;
-      else if (openTag !== "style") text += preformatted ? part.replace(/[ \t\n\r]/g, (space) => KEPT[space]) : part;
+      else if (openTag !== "style") draft.rest += part;
     },
   });
-  return { title: collapsed(title ?? "").trim(), text: tidy(text), embedded, scripts };
+  endLine(draft, preformatted > 0);
+  // Copied, since a part of a string keeps all of it alive.
+  return { title: structuredClone(collapsed(title ?? "")), text: structuredClone(draft.lines), embedded, scripts };
 }

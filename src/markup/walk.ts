@@ -16,6 +16,25 @@ export interface MarkupEvents {
 /** In these, `&` is just a character. */
 const RAW_TEXT = /^(script|style|xmp)$/;
 
+/** Names of up to six letters, by those letters at five bits each. */
+const shortNames = new Map<number, string>();
+const SHORT_NAMES_KEPT = 4096;
+
+/** Most names are short and recur. Giving the same string each time makes them quick to compare and to look up. */
+function lowerCaseName(source: string, start: number, end: number): string {
+  let key = end - start <= 6 ? 0 : -1;
+  for (let at = start; at < end && key >= 0; at++) {
+    const letter = (source.charCodeAt(at) | 0x20) - 0x60;
+    key = letter >= 1 && letter <= 26 ? (key << 5) | letter : -1;
+  }
+  const known = shortNames.get(key);
+  if (known) return known;
+  const name = source.slice(start, end).toLowerCase();
+  // As the name of a property, it becomes the very string that the program's own text has.
+  if (key > 0 && shortNames.size < SHORT_NAMES_KEPT) shortNames.set(key, Object.keys({ [name]: 0 })[0]);
+  return name;
+}
+
 /** Walks HTML or XML. The tokenizer keeps no stack of open elements, so any markup takes linear time. */
 export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false): void {
   const { wantsAttribute, onOpen = ignore, onClose = ignore, onText = ignore, wantsText = () => true } = events;
@@ -25,12 +44,7 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
   /** Empty for one that is not wanted. */
   let attribute = "";
   let value = "";
-  function nameAt(start: number, end: number): string {
-    const name = source.slice(start, end);
-    // Most names are in lower case already, and looking is quicker than converting.
-    for (let at = start; at < end; at++) if (source.charCodeAt(at) < 0x61) return name.toLowerCase();
-    return name;
-  }
+  const nameAt = (start: number, end: number) => lowerCaseName(source, start, end);
   // Left to itself, the tokenizer would stop at each character of every text and value to look for an entity.
   const tokenizer = new Tokenizer(
     { xmlMode, decodeEntities: false },

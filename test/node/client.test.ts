@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
@@ -20,7 +21,7 @@ import {
   streamOf,
   text,
 } from "../support/archives.ts";
-import { directoryWith, recordsIn, warcStreams } from "../support/command.ts";
+import { directoryWith, recordsIn, startScript, warcStreams } from "../support/command.ts";
 import { certificate, closedOrigin, hasTinyproxy, ok, startRawServer, startTinyproxy } from "../support/raw-server.ts";
 
 const withProxy = hasTinyproxy || process.env.CI ? test : test.skip;
@@ -311,6 +312,21 @@ test("a capture with a 103 or trailers has one index line, so that viewers find 
     (await collect((await openArchive(directory)).lookup(server.origin))).map(({ status }) => status),
     [200],
   );
+});
+
+test("an answer that comes before the upload is over is not lost when the server closes", async () => {
+  const server = startScript(`const { createServer } = await import("node:http");
+    const server = createServer((_, response) => response.writeHead(413, { connection: "close" }).end("too large"));
+    server.listen(0, "127.0.0.1", () => console.log(server.address().port));`);
+  const port = Number((await once(server.child.stdout, "data"))[0]);
+  const archive = await createArchive(directoryWith(), { proxy: false });
+  const post = () => archive.fetch(`http://127.0.0.1:${port}/`, { method: "POST", body: new Uint8Array(8_000_000) });
+  try {
+    for (let round = 0; round < 8; round++) assert.is((await post()).status, 413);
+  } finally {
+    server.child.kill();
+    await archive.close();
+  }
 });
 
 test.run();

@@ -17,9 +17,17 @@ export class Connection {
   readonly #chunks = new Channel<Uint8Array>();
   #returned?: Uint8Array;
   #waiting = 0;
+  #writeFailure?: Error | null;
 
   constructor(socket: Socket) {
     this.socket = socket;
+    // A failed write would destroy the socket, and with it an answer that came early, such as 413.
+    const write = socket._write;
+    socket._write = (bytes, encoding, done) =>
+      write.call(socket, bytes, encoding, (error) => {
+        this.#writeFailure ??= error;
+        done();
+      });
     socket.on("data", (data: Uint8Array) => {
       this.#waiting += data.length;
       this.#chunks.put(plainView(data));
@@ -54,7 +62,11 @@ export class Connection {
   }
 
   write(bytes: Uint8Array): Promise<void> {
-    return new Promise((resolve, reject) => this.socket.write(bytes, (error) => (error ? reject(error) : resolve())));
+    return new Promise((resolve, reject) =>
+      this.socket.write(bytes, (error) =>
+        error || this.#writeFailure ? reject(error ?? this.#writeFailure) : resolve(),
+      ),
+    );
   }
 
   destroy(reason?: unknown): void {
@@ -66,6 +78,7 @@ export class Connection {
   /** Gives the socket up, for TLS or a WebSocket to take over. */
   detach(): Socket {
     this.socket.setTimeout(0);
+    Reflect.deleteProperty(this.socket, "_write");
     return this.socket.removeAllListeners("data").removeAllListeners("timeout");
   }
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { REDACTED } from "../../captures/secrets/names.ts";
 import { addChunks } from "../../codec/http/chunks.ts";
 import { lineText } from "../../codec/warc/field-list.ts";
@@ -97,7 +96,5 @@ export async function sendRequest(
   for await (const bytes of head.size === undefined ? addChunks(content(body)) : content(body)) {
     if (copiesFraming) await copy.append(bytes);
     await connection.write(bytes);
-    // An early answer, such as 413, must be read before a failing write destroys the socket.
-    await setImmediate();
   }
 }

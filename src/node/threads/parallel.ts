@@ -19,6 +19,8 @@ export interface Plan<Out, Argument> {
   skim?: boolean;
   /** Inflating is most of its work, so that one pass with a helper already fills two cores. */
   isLight?: boolean;
+  /** Its output is about as large as its input, so parts are small, since that of several waits in memory. */
+  hasLargeOutput?: boolean;
   /** Its first output must come at once, as for `head`. */
   onePass?: boolean;
   /** The job must see each file's records together. */
@@ -41,7 +43,7 @@ interface Part {
 /** With less input than this, starting threads costs more than it saves. */
 const WORTH_THREADS = { asked: 2 * MiB, unasked: 32 * MiB };
 /** Parts are large, because V8 throws away optimized code with each reader that ends. */
-const SPLIT_SIZE = { least: MiB, most: 64 * MiB };
+const SPLIT_SIZE = { least: MiB, most: 64 * MiB, withLargeOutput: 8 * MiB };
 
 /** The source, with its first pass counted. */
 export function counted(source: Source, onRead?: (bytes: number) => void): Source {
@@ -113,7 +115,10 @@ export async function* runJob<Out, Argument>(inputs: Input[], plan: Plan<Out, Ar
   if (threads > 1 && !plan.range && !isOnePass && total >= WORTH_THREADS[plan.jobs ? "asked" : "unasked"]) {
     const splitSize = plan.wholeFiles
       ? Infinity
-      : Math.min(Math.max(total / threads / 3, SPLIT_SIZE.least), SPLIT_SIZE.most);
+      : Math.min(
+          Math.max(total / threads / 3, SPLIT_SIZE.least),
+          SPLIT_SIZE[plan.hasLargeOutput ? "withLargeOutput" : "most"],
+        );
     for (const input of inputs) {
       for (const range of input.path ? await rangesOf(input, splitSize) : [undefined]) tasks.push({ input, range });
     }

@@ -10,7 +10,8 @@ export interface Tally {
   bytes: number;
 }
 
-export type Stats = Record<"type" | "status" | "mime" | "host", Map<string, Tally>>;
+export const GROUPS = ["type", "status", "mime", "host"] as const;
+export type Stats = Record<(typeof GROUPS)[number], Map<string, Tally>>;
 
 export function emptyStats(): Stats {
   return { type: new Map(), status: new Map(), mime: new Map(), host: new Map() };
@@ -30,11 +31,9 @@ export const statsJob: Job<Stats, RuleValues | undefined> = async function* (rea
   const records = untilFailure(readKept(read, rules));
   for await (const record of records) {
     const { size } = record.block;
-    const { type, status, mime, host } = kindsOf(record);
-    count(stats.type, type, 1, size);
-    if (status !== undefined) count(stats.status, `${status}`, 1, size);
-    if (mime) count(stats.mime, mime, 1, size);
-    if (host) count(stats.host, host, 1, size);
+    const kinds = kindsOf(record);
+    for (const group of kinds.hasContent ? GROUPS : (["type"] as const))
+      if (kinds[group] !== undefined) count(stats[group], `${kinds[group]}`, 1, size);
     record.release();
   }
   yield stats;

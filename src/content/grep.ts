@@ -7,7 +7,7 @@ import { find, toByteString, utf8 } from "../platform/bytes.ts";
 import type { Stage } from "../stages/stage.ts";
 import { stage } from "../stages/stage.ts";
 import type { ContentOptions, Reader } from "./reading.ts";
-import { readEach } from "./reading.ts";
+import { readEach, readOrTell } from "./reading.ts";
 import { mayBePage, visibleText } from "./text.ts";
 
 /** Options for `grepRecords`. */
@@ -144,4 +144,19 @@ export function grepRecords(pattern: string, options: GrepOptions = {}): Stage<W
   return stage(async function* (records) {
     yield* readEach(records, await grepReader(pattern, options), options);
   });
+}
+
+/**
+ * The search of `grepRecords` as a function, which gives the matching lines of one record.
+ *
+ * ```ts
+ * const linesIn = await createGrep("tide", { ignoreCase: true, visible: true });
+ * ```
+ */
+export async function createGrep(
+  pattern: string,
+  options: GrepOptions = {},
+): Promise<(record: WarcRecord) => Promise<string[]>> {
+  const reader = await grepReader(pattern, options);
+  return async (record) => (reader.wants(record) && (await readOrTell(reader, record, options))?.lines) || [];
 }

@@ -3,10 +3,12 @@
  * @module warc-streams/content
  */
 
+export { refreshTarget } from "../markup/links.ts";
 export { type Difference, type DiffOptions, diffArchives } from "./diff.ts";
-
+export { fileNameOf } from "./download-name.ts";
 export { filePathOf, safeName } from "./file-names.ts";
-export { type GrepMatch, type GrepOptions, grepRecords } from "./grep.ts";
+export { gapIn } from "./gaps.ts";
+export { createGrep, type GrepMatch, type GrepOptions, grepRecords } from "./grep.ts";
 export { type HarOptions, readHar } from "./har.ts";
 export type { ContentOptions } from "./reading.ts";
 export { type PartChunk, type SplitOptions, splitRecords } from "./split.ts";

@@ -3,22 +3,28 @@ import { hasContent } from "../captures/capture.ts";
 import { hostIn } from "../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 
-/** What statistics count a record under. Only records with content have more than a type. */
+/** What statistics count a record under. */
 export interface RecordKinds {
   /** `WARC-Type`. */
   type: string;
   /** The HTTP status, if it has one. */
-  status?: number;
+  status: number | undefined;
   /** The MIME type in lower case, `warc/revisit` for a revisit, or `(none)`. */
-  mime?: string;
+  mime: string;
   /** The host without its port, or `(none)`. */
-  host?: string;
+  host: string;
+  /** Only such a record counts by status, MIME type and host. A request, say, counts by its type alone. */
+  hasContent: boolean;
 }
 
 /** The kinds that `warc-streams stats` and the viewer count a record under. */
 export function kindsOf(record: WarcRecord): RecordKinds {
-  const { type } = record;
-  if (!hasContent(record)) return { type };
   const mime = indexedMimeType(record)?.toLowerCase() ?? "(none)";
-  return { type, status: record.http?.status, mime, host: hostIn(record.url) ?? "(none)" };
+  return {
+    type: record.type,
+    status: record.http?.status,
+    mime,
+    host: hostIn(record.url) ?? "(none)",
+    hasContent: hasContent(record),
+  };
 }

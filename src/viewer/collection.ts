@@ -1,67 +1,145 @@
 import { JobRunner } from "./job-runner.ts";
 import { RowStore } from "./rows/store.ts";
 import { messageOf } from "./worker/job.ts";
-import type { Loss, ScanUpdate } from "./worker/scan.ts";
+import type { Loss, PassUpdate } from "./worker/pass.ts";
 import type { Input } from "./worker/sources.ts";
 
-/** More losses than this are counted, but not listed. */
+/** More losses than this in one file are counted, but not listed. */
 const LISTED_LOSSES = 500;
 
-/** The scan has a worker to itself, so that a record opens without waiting for it. */
-const startWorkers = () => ({ scanner: new JobRunner(), reader: new JobRunner() });
-/** The first ones start while files are still being chosen. */
-let ready: ReturnType<typeof startWorkers> | undefined = startWorkers();
+export type Phase = "scanning" | "checking" | "cancelled" | "done";
 
-/** The files that are open, and what the scan has found in them so far. */
-export class Collection {
-  readonly inputs: Input[];
-  readonly size: number;
-  readonly store = new RowStore();
-  readonly reader: JobRunner;
-  readonly losses = { listed: [] as Loss[], ranges: 0, bytes: 0, files: 0 };
-  state: "scanning" | "cancelled" | "done" = "scanning";
+/** A file that is open, and how far the work on it has come. */
+export class OpenFile {
+  readonly input: Input;
+  phase: Phase = "scanning";
+  /** Whether all that can be read of it is listed. */
+  isListed = false;
+  /** In the phase at hand. */
   bytesRead = 0;
-  readonly #scan = new AbortController();
+  records = 0;
+  /** Why it is no archive. */
+  refusal?: string;
+  readonly losses = { listed: [] as Loss[], ranges: 0, bytes: 0, unfinished: 0 };
+  readonly stop = new AbortController();
+  /** The check meets again what the listing met. */
+  readonly #seen = new Set<string>();
 
-  constructor(inputs: Input[], onChange: () => void) {
-    const { scanner, reader } = ready ?? startWorkers();
-    ready = undefined;
-    this.inputs = inputs;
-    this.size = inputs.reduce((sum, { size }) => sum + size, 0);
-    this.reader = reader;
-    const { signal } = this.#scan;
-    scanner
-      .runLast("scan", inputs, signal, (update) => {
-        this.#take(update);
-        onChange();
-      })
-      .catch((error) => signal.aborted || this.#lose({ file: "The scan", reason: messageOf(error) }))
-      .then(() => {
-        this.state = signal.aborted ? "cancelled" : "done";
-        onChange();
-      });
+  constructor(input: Input) {
+    this.input = input;
+  }
+
+  lose(loss: Loss): void {
+    const { losses } = this;
+    const place = `${loss.archive.key} ${loss.range?.offset}`;
+    if (this.#seen.has(place)) return;
+    this.#seen.add(place);
+    losses[loss.range ? "ranges" : "unfinished"]++;
+    losses.bytes += loss.range?.length ?? 0;
+    if (losses.listed.length < LISTED_LOSSES || !loss.range) losses.listed.push(loss);
+  }
+}
+
+/** The files that are open, as one archive. Each is listed by skimming, and once all are, checked. */
+export class Collection {
+  readonly files: OpenFile[] = [];
+  readonly store = new RowStore();
+  /** Opening a record has a worker to itself, so that it waits for nothing. */
+  readonly reader = new JobRunner();
+  readonly #onChange: () => void;
+  /** The first one starts while files are still being chosen. */
+  #spare?: JobRunner = new JobRunner();
+  readonly #running = new Set<Phase>();
+  #nextId = 0;
+
+  constructor(onChange: () => void) {
+    this.#onChange = onChange;
+  }
+
+  get phase(): Phase {
+    return (
+      (["scanning", "checking", "cancelled"] as const).find((one) => this.files.some(({ phase }) => phase === one)) ??
+      "done"
+    );
+  }
+
+  add(inputs: Omit<Input, "id">[]): void {
+    const taken = new Set(this.files.map(({ input }) => input.name));
+    for (const input of inputs) {
+      // A browser does not say which folder a file is from.
+      let { name } = input;
+      for (let count = 2; taken.has(name); count++) name = `${input.name} (${count})`;
+      taken.add(name);
+      this.files.push(new OpenFile({ ...input, name, id: `${this.#nextId++}` }));
+    }
+    this.#work("scanning");
+  }
+
+  remove(file: OpenFile): void {
+    file.stop.abort();
+    this.files.splice(this.files.indexOf(file), 1);
+    this.store.closed.add(file.input.id);
   }
 
   cancel(): void {
-    this.#scan.abort();
+    for (const file of this.files.filter(({ phase }) => phase !== "done")) {
+      file.phase = "cancelled";
+      file.stop.abort();
+    }
+    this.#onChange();
   }
 
   close(): void {
-    this.cancel();
     this.reader.close();
+    this.#spare?.close();
   }
 
-  #take({ rows, pairs, losses, bytesRead }: ScanUpdate): void {
-    if (rows) this.store.append(rows.archive, rows.batch);
-    for (const pair of pairs) this.store.pair(pair);
-    for (const loss of losses) this.#lose(loss);
-    this.bytesRead = bytesRead;
+  /** Takes the files through one phase in turn, in a worker that ends afterwards, which frees its memory. */
+  async #work(phase: "scanning" | "checking"): Promise<void> {
+    const next = () => this.files.find((file) => file.phase === phase);
+    if (this.#running.has(phase) || !next()) return;
+    this.#running.add(phase);
+    const runner = this.#spare ?? new JobRunner();
+    this.#spare = undefined;
+    for (let file = next(); file; file = next()) {
+      const { input, stop } = file;
+      try {
+        await (phase === "scanning" ? this.#scan(file, runner) : this.#check(file, runner));
+      } catch (error) {
+        if (!stop.signal.aborted) file.lose({ archive: { key: input.id, name: input.name }, reason: messageOf(error) });
+      }
+      if (!stop.signal.aborted) {
+        file.isListed ||= !file.losses.unfinished;
+        file.phase = phase === "scanning" && file.records && file.isListed ? "checking" : "done";
+        file.bytesRead = 0;
+      }
+      this.#onChange();
+    }
+    runner.close();
+    this.#running.delete(phase);
+    if (phase === "scanning") this.#work("checking");
   }
 
-  #lose(loss: Loss): void {
-    const { losses } = this;
-    losses[loss.range ? "ranges" : "files"]++;
-    losses.bytes += loss.range?.length ?? 0;
-    if (losses.listed.length < LISTED_LOSSES || !loss.range) losses.listed.push(loss);
+  async #scan(file: OpenFile, runner: JobRunner): Promise<void> {
+    const first = this.store.count;
+    file.refusal = await runner.run("scan", file.input, file.stop.signal, (update) => {
+      if (update.rows) this.store.append(update.rows.archive, update.rows.batch);
+      for (const capture of update.captures) this.store.join(capture, first);
+      file.records = this.store.count - first;
+      this.#take(file, update);
+    });
+  }
+
+  #check(file: OpenFile, runner: JobRunner): Promise<void> {
+    return runner.run("check", file.input, file.stop.signal, (update) => {
+      for (const { archive, range } of update.losses) if (range) this.store.markDamaged(archive.key, range);
+      this.#take(file, update);
+    });
+  }
+
+  #take(file: OpenFile, { losses, bytesRead }: PassUpdate): void {
+    for (const loss of losses) file.lose(loss);
+    file.bytesRead = bytesRead;
+    this.#onChange();
   }
 }

@@ -1,6 +1,7 @@
 import { JobRunner } from "./job-runner.ts";
 import { find } from "./ui/dom.ts";
 import { listenToKeys } from "./ui/keyboard.ts";
+import { keepTheme } from "./ui/theme.ts";
 import { toast } from "./ui/toast.ts";
 import { Workspace } from "./ui/workspace.ts";
 import { messageOf } from "./worker/job.ts";
@@ -8,9 +9,10 @@ import type { Input } from "./worker/sources.ts";
 
 const workspace = new Workspace();
 listenToKeys(workspace);
+keepTheme();
 
 function openFiles(files: ArrayLike<File> = []): void {
-  workspace.open(Array.from(files, (file) => ({ name: file.name, size: file.size, content: file })));
+  workspace.add(Array.from(files, (file) => ({ name: file.name, size: file.size, content: file })));
 }
 
 const picker = find<HTMLInputElement>("#picker");
@@ -40,14 +42,8 @@ find("#sample").onclick = () =>
     (error) => toast(`The sample could not be made: ${messageOf(error)}.`, "bad"),
   );
 
-find("#theme").onclick = () => {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
-};
-
 // `warc-streams view` lists the files that it serves here.
-const served: Omit<Input, "content">[] = JSON.parse(
+const served: Pick<Input, "name" | "size">[] = JSON.parse(
   decodeURIComponent(find<HTMLMetaElement>("meta[name=files]").content) || "[]",
 );
-workspace.open(served.map((file, index) => ({ ...file, content: new URL(`files/${index}`, location.href).href })));
+workspace.add(served.map((file, index) => ({ ...file, content: new URL(`files/${index}`, location.href).href })));

@@ -53,7 +53,7 @@ test("a Deno script runs its own stage, on the source", async () => {
   assert.is(await (await readAll(readFileSync(join(directory, "clean.warc.gz"))))[1].body.text(), "<p>ac");
 });
 
-test("a page lists the file in its file input", async () => {
+test("a page lists the file in its file input, and only the one that is there now", async () => {
   const site = await startSite();
   const { outputFiles } = await build({
     entryPoints: { bundle: "examples/file-input/main.js" },
@@ -71,6 +71,15 @@ test("a page lists the file in its file input", async () => {
   await tab.setInputFiles("input", join(directory, "in.warc.gz"));
   await tab.getByText("2 records").waitFor();
   assert.is(await tab.locator("li").last().textContent(), "response 200 http://example.com/page");
+
+  const many = Buffer.from(bytes(...Array(100_000).fill(gzip(record("many")))));
+  await tab.setInputFiles("input", { name: "many.warc.gz", mimeType: "", buffer: many });
+  await tab.setInputFiles("input", join(directory, "in.warc.gz"));
+  await tab.getByText("2 records").waitFor();
+  await tab.waitForTimeout(1500);
+  assert.equal([await tab.locator("li").count(), await tab.textContent("p")], [2, "2 records"]);
+  await tab.setInputFiles("input", []);
+  assert.equal([await tab.locator("li").count(), await tab.textContent("p")], [0, ""]);
   await browser.close();
   site.close();
 });

@@ -72,7 +72,7 @@ test("who reads archives loads nothing of the proxy, the crawler or their librar
     const code = name.endsWith(".js") ? readFileSync(join("dist/bundled", name), "utf8") : "";
     for (const [, target] of code.matchAll(/^(?:import|\} from|import .* from) "(?:\.\/)?(.*)";$/gm))
       loaded.add(target);
-    assert.not.match(code, /^\/\/ src\/(node\/(proxy|crawl)|content)\//m, name);
+    assert.not.match(code, /^\/\/ src\/(node\/(proxy|crawl)|markup)\//m, name);
   }
   assert.ok([...loaded].some((name) => name.startsWith("chunk")));
   assert.not.match([...loaded].join(), /x509|cookie|robots|htmlparser/);

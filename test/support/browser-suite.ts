@@ -5,28 +5,17 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { build } from "esbuild";
 import { launchChromium } from "./chromium.ts";
+import { firefoxPreferences } from "./firefox.ts";
 import { findProgram } from "./runtimes.ts";
 
 const TIME_LIMIT = 15 * 60_000;
 
-/** Firefox is only pointed at the page. Its own background requests go to a proxy on the test's server, and end there. */
+/** Firefox is only pointed at the page. */
 function openInFirefox(url: string) {
   const profile = mkdtempSync(join(tmpdir(), "firefox-"));
-  const port = Number(new URL(url).port);
-  const preferences = {
-    "network.proxy.type": 1,
-    "network.proxy.http": "127.0.0.1",
-    "network.proxy.http_port": port,
-    "network.proxy.ssl": "127.0.0.1",
-    "network.proxy.ssl_port": port,
-    "network.proxy.failover_direct": false,
-    "network.proxy.allow_bypass": false,
-    "network.captive-portal-service.enabled": false,
-    "network.connectivity-service.enabled": false,
-    "network.trr.mode": 5,
-    "dom.max_script_run_time": 0,
-  };
-  const lines = Object.entries(preferences).map(([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});`);
+  const lines = Object.entries(firefoxPreferences(Number(new URL(url).port))).map(
+    ([name, value]) => `user_pref("${name}", ${JSON.stringify(value)});`,
+  );
   writeFileSync(join(profile, "user.js"), lines.join("\n"));
   const child = spawn(findProgram("firefox-esr"), ["--headless", "--no-remote", "--profile", profile, url], {
     stdio: "ignore",

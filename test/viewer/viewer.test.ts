@@ -1,22 +1,34 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { pathToFileURL } from "node:url";
 import { brotliCompressSync, gunzipSync } from "node:zlib";
-import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { createRecord } from "warc-streams";
 import { createWacz } from "warc-streams/wacz";
 import { bytes, collect, gzip, noise, read, record, response, sameBytes, text, written } from "../support/archives.ts";
-import { launchChromium } from "../support/chromium.ts";
 import { COMMAND, directoryWith, start } from "../support/command.ts";
 import { nameOfRecord, shuffledExchanges } from "../support/exchanges.ts";
+import {
+  body,
+  choose,
+  downloaded,
+  errors,
+  gzipped,
+  listed,
+  open,
+  PIXEL,
+  page,
+  preview,
+  scanned,
+  settled,
+  shown,
+  tab,
+  typed,
+  VIEWER,
+  viewerSuite,
+} from "../support/viewer.ts";
 
-const VIEWER = pathToFileURL("dist/viewer.html").href;
-const PIXEL = Buffer.from("R0lGODlhAQABAIAAAP8AAAAAACH5BAAAAAAALAAAAAABAAEAAAICRAEAOw==", "base64");
 const DIGEST = "WARC-Payload-Digest: sha1:VL2MMHO4YXUKFWV63YHTWSBM3GXKSQ2N\r\n";
-const typed = (name, type, body, options?) => response(name, `Content-Type: ${type}\r\n`, body, options);
-const gzipped = (records) => bytes(...records.map((one) => gzip(one)));
 const numbered = (count) => Array.from({ length: count }, (_, index) => record(`n${index}`));
 
 const SITE = {
@@ -56,51 +68,7 @@ const SITE = {
 };
 const site = gzipped(Object.values(SITE));
 
-const test = suite("viewer");
-let browser;
-let page;
-let errors;
-
-test.before(async () => {
-  browser = await launchChromium();
-});
-test.after(() => browser.close());
-test.before.each(async () => {
-  page = await browser.newPage({ viewport: { width: 1300, height: 800 } });
-  page.setDefaultTimeout(20_000);
-  errors = [];
-  page.on("pageerror", (error) => errors.push(error.message));
-  await page.goto(VIEWER);
-});
-test.after.each(() => page.close());
-
-const pick = (files) =>
-  page.setInputFiles(
-    "#picker",
-    Object.entries(files).map(([name, data]) => ({ name, mimeType: "", buffer: Buffer.from(data) })),
-  );
-const scanned = () => page.waitForSelector("[data-state=done] #list[aria-busy=false]");
-const open = (files) => pick(files).then(scanned);
-const settled = () => page.waitForSelector("#detail[aria-busy=false]");
-const shown = () => page.locator("#detail").innerText();
-const body = () => page.locator(".panel .text").textContent();
-const tab = (name) => page.getByRole("tab", { name }).click().then(settled);
-const preview = () => page.frameLocator("#detail iframe");
-
-async function listed() {
-  await scanned();
-  return (await page.locator("#list .url").allTextContents()).map((url) => url.split("/").pop());
-}
-
-async function choose(name) {
-  await page.locator(`#list .row[title$="/${name}"]`).first().click();
-  await settled();
-}
-
-async function downloaded(selector) {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click(selector)]);
-  return { name: download.suggestedFilename(), data: readFileSync(await download.path()) };
-}
+const test = viewerSuite("viewer");
 
 test("lists records, and narrows them by search, menus and chart", async () => {
   await open({ "site.warc.gz": site });
@@ -118,6 +86,7 @@ test("lists records, and narrows them by search, menus and chart", async () => {
     "response104 B",
     "40454 B",
     "20050 B",
+    "text/plain104 B",
     "example.com104 B",
   ]);
   await page.click(".share[title='404']");
@@ -185,6 +154,7 @@ test("a revisit shows its original, or says that it is missing", async () => {
 test("downloads the filtered records unchanged, with the originals of revisits", async () => {
   const all = bytes(...Object.values(SITE));
   for (const file of [site, all, gzip(all)]) {
+    await page.reload();
     await open({ "site.warc": file });
     await page.selectOption("#type", "revisit");
     const { name, data } = await downloaded("#save");
@@ -233,7 +203,7 @@ test("a damaged file shows what is recoverable and what was lost", async () => {
   assert.match(
     losses,
     new RegExp(
-      `3 damaged ranges.*1 file could not.*hurt.warc.gz\\s+${members[0].length}\\s+${members[1].length}\\s.*note.txt.*broken.wacz`,
+      `note.txt is not a web archive.*2 damaged ranges.*1 file could not.*hurt.warc.gz\\s+${members[0].length}\\s+${members[1].length}\\s.*broken.wacz`,
       "s",
     ),
   );
@@ -269,7 +239,7 @@ test("the keyboard reaches every row of a list taller than a browser allows", as
 
 test("rows open during a scan, and stay after it is cancelled", async () => {
   // The server never ends the scan's request, so the scan cannot finish first.
-  const data = gzipped(numbered(50));
+  const data = gzipped(numbered(4000));
   const list = encodeURIComponent(JSON.stringify([{ name: "slow.warc.gz", size: 1e6 }]));
   const html = readFileSync("dist/viewer.html", "utf8").replace('name="files" content="', `$&${list}`);
   const server = createServer(({ url, headers }, reply) => {
@@ -326,103 +296,6 @@ test("the command's page opens the files that it names", async () => {
   } finally {
     child.kill();
     await done;
-  }
-});
-
-function hostileRecords(trap) {
-  const script = `console.log('ran');fetch('${trap}/script')`;
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" xmlns:x="http://www.w3.org/1999/xlink" width="9" height="9" onload="${script}">
-    <script>${script}</script><image x:href="${trap}/image"/><use href="${trap}/use#a"/><rect fill="url(${trap}/fill#a)"/>
-    <style>@import "${trap}/svg.css"; svg { --a: "${trap}/var"; background: image-set(var(--a) 1x) }</style>
-    <a><set attributeName="href" to="${trap}/set"/><text y="9">x</text></a>
-    <foreignObject><iframe xmlns="http://www.w3.org/1999/xhtml" src="${trap}/foreign"/></foreignObject></svg>`;
-  const css = `@import url(${trap}/import); @\\69mport "${trap}/escaped"; @import "/evil.css";
-    @font-face { font-family: f; src: url(${trap}/font) } p { font-family: f; background: u\\72l( '${trap}/url' ) }
-    h1 { background: -webkit-image-set("${trap}/set" 1x); cursor: url(${trap}/cursor), auto }`;
-  const hint = `<link rel=preconnect href=${trap}>`;
-  const markup = `<img src=x onerror="${script}">`;
-  const pages = {
-    scripts: `<body onload="${script}"><script>${script}</script><script src="${trap}/js"></script>${markup}
-      <a href="javascript:${script}">go</a><img src="/evil.svg"><img src="data:image/svg+xml,${encodeURIComponent(svg)}">${svg}`,
-    navigation: `<meta http-equiv="refresh" content="0;url=${trap}/refresh"><base href="${trap}/" target="_top">
-      <a href="link" ping="${trap}/ping">go</a> <a href="${trap}/tab" target="_blank">go</a> <a href="${trap}/file" download>go</a>
-      <form action="${trap}/form"><button formaction="${trap}/button">go</button></form>
-      <form id="f"><input name="getAttribute"><input name="lastChild"></form><img name="documentElement"><img name="querySelector">`,
-    hints: `${["preconnect", "dns-prefetch", "prefetch", "prerender", "preload", "icon", "manifest", "stylesheet"].map((rel) => `<link rel="${rel}" as="image" href="${trap}/${rel}">`).join("")}
-      <script type="speculationrules">{"prefetch":[{"urls":["${trap}/rules"]}]}</script>`,
-    styles: `<style>${css}</style><link rel="stylesheet" href="/evil.css"><p style="background:url(${trap}/inline)">text</p>`,
-    embeds: `<iframe src="${trap}/frame"></iframe><iframe srcdoc="${hint}"></iframe><object data="${trap}/object"></object>
-      <embed src="${trap}/embed"><video poster="${trap}/poster" src="${trap}/video"></video><input type="image" src="${trap}/input">
-      <picture><source srcset="${trap}/source"><img srcset="${trap}/srcset 2x" src="${trap}/img"></picture>
-      <table background="${trap}/table"><td>x</table><div><template shadowrootmode="open">${hint}</template></div>`,
-    reparsed: `<noscript><p title="</noscript>${hint}"></noscript><svg><style>&lt;/style>&lt;link rel=preconnect href=${trap}></style></svg>
-      <form><math><mtext></form><form><mglyph><style></math>${hint}</style><link rel="stylesheet" href="/breakout.css">`,
-  };
-  return {
-    pages: Object.keys(pages),
-    records: [
-      ...Object.entries(pages).map(([name, html]) =>
-        typed(name, "text/html", `<!doctype html><h1>${name}</h1>${html}`),
-      ),
-      typed("evil.svg", "image/svg+xml", svg),
-      typed("evil.css", "text/css", css),
-      typed("breakout.css", "text/css", `</style>${hint}`),
-      typed(`${markup}/fields`, markup, markup, { line: `HTTP/1.1 200 ${markup}`, fields: `X-Field: ${markup}\r\n` }),
-    ],
-  };
-}
-
-test("a hostile archive runs no script and reaches no server", async () => {
-  let connections = 0;
-  const server = createServer((_, reply) => reply.end()).on("connection", () => connections++);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const trap = `http://127.0.0.1:${server.address().port}`;
-  const { pages, records } = hostileRecords(trap);
-  const events = [];
-  const context = page.context();
-  context.on("console", (message) => message.text() === "ran" && events.push("a script ran"));
-  page.on("popup", () => events.push("a popup")).on("download", () => events.push("a download"));
-  try {
-    await open({ "<b>hostile.warc.gz": gzipped(records) });
-    const images = [];
-    for (const name of pages) {
-      await choose(name);
-      assert.is(await preview().locator("h1").textContent(), name);
-      for (const target of await preview().locator("body > a, button").all()) await target.click();
-      assert.is(await preview().locator("h1").textContent(), name);
-      // The sandbox and its policy would hide a fault in the rewriting.
-      const html = await page.getAttribute("#detail iframe", "srcdoc");
-      assert.not.match(html, /<(script|link|iframe|object|embed|base|set)\b|\son\w+=|(src=|href=|url\()"http/i, name);
-      assert.is(await page.getAttribute("#detail iframe", "sandbox"), "");
-      images.push(...(html.match(/data:image\/svg[^"]+/g) ?? []));
-    }
-    // The sandbox and its policy hold without the rewriting, too.
-    await page.locator("#detail iframe").evaluate((frame, raw) => {
-      frame.srcdoc = raw;
-      return new Promise((resolve) => frame.addEventListener("load", () => resolve(undefined)));
-    }, `<script>console.log("ran")</script><img src="${trap}/raw"><link rel="stylesheet" href="${trap}/raw.css">`);
-    await choose("evil.svg");
-    images.push(await page.getAttribute(".picture img", "src"));
-    await choose("fields");
-    for (const name of ["Source", "Hex", "Headers"]) await tab(name);
-    assert.is(await page.locator("body img, #files b").count(), 0);
-
-    // "Open image in new tab" leaves the sandbox and its policy behind.
-    assert.is(images.length, 3);
-    const other = await browser.newPage();
-    other.on("console", (message) => message.text() === "ran" && events.push("an image ran a script"));
-    for (const image of images) await other.goto(image, { waitUntil: "networkidle" });
-    await other.close();
-    assert.equal([events, errors, connections, page.url()], [[], [], 0, VIEWER]);
-
-    // The trap does work: the same page, unprotected, springs it.
-    await page.goto(trap);
-    const request = page.waitForRequest(`${trap}/script`);
-    await page.setContent(text(records[0]));
-    await request;
-    assert.ok(connections > 0 && events.includes("a script ran"));
-  } finally {
-    server.close().closeAllConnections();
   }
 });
 

@@ -5,12 +5,10 @@ import { INPUT_FLAGS } from "../input-names.ts";
 import { print } from "../output.ts";
 import { checkedRules } from "../read-kept.ts";
 import { SELECTION_FLAGS } from "../rule-flags.ts";
-import { count, emptyStats, type Stats, type Tally } from "../stats-job.ts";
+import { count, emptyStats, GROUPS, type Tally } from "../stats-job.ts";
 import { formatBytes, jsonLine, printable } from "../terminal.ts";
 
 const TITLES = { type: "Type", status: "Status", mime: "MIME type", host: "Host" };
-const GROUPS = Object.keys(TITLES) as (keyof Stats)[];
-
 function largestFirst(tallies: Map<string, Tally>): [string, Tally][] {
   return [...tallies].sort(([a, one], [b, other]) => other.bytes - one.bytes || (a < b ? -1 : 1));
 }

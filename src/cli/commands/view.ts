@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { basename } from "node:path";
+import { resolve, sep } from "node:path";
 import type { ArchiveFile } from "../../archive/wacz/read.ts";
 import { plural } from "../../io/errors.ts";
 import { isWebAddress } from "../../io/sources/under-base.ts";
@@ -18,6 +18,14 @@ function openBrowser(url: string): void {
     .unref();
 }
 
+/** For each path, as little of its end as tells it from the others. */
+function shortestNames(paths: string[]): string[] {
+  const endings = paths.map((path) => path.split(sep).map((_, at, steps) => steps.slice(-1 - at).join("/")));
+  const counts = new Map<string, number>();
+  for (const ending of endings.flat()) counts.set(ending, (counts.get(ending) ?? 0) + 1);
+  return endings.map((own, at) => own.find((ending) => counts.get(ending) === 1) ?? paths[at]);
+}
+
 async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {
   const paths = operands.flatMap((operand) => {
     if (operand === "-" || isWebAddress(operand)) throw new UsageError("view takes only files and directories");
@@ -25,7 +33,9 @@ async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {
     if (!found.length) throw noArchives(operand);
     return found;
   });
-  return Promise.all([...new Set(paths)].map(async (path) => ({ name: basename(path), source: await openFile(path) })));
+  const unique = [...new Set(paths.map((path) => resolve(path)))];
+  const names = shortestNames(unique);
+  return Promise.all(unique.map(async (path, at) => ({ name: names[at], source: await openFile(path) })));
 }
 
 export const command = defineCommand({

@@ -1,9 +1,10 @@
-// What a preview may contain. No name here can run a script, navigate or load anything, in any namespace.
+// What a preview may contain. With these attributes, no element here can run a script, navigate or load anything.
 const names = (list: string) => new Set(list.trim().split(/\s+/));
 
-export const VOID_ELEMENTS = names("br col hr img input wbr");
+export const VOID_ELEMENTS = names("area br col frame hr img input wbr");
 
 export const ELEMENTS = names(`
+  area frame frameset iframe map foreignObject
   a abbr acronym address article aside b bdi bdo big blockquote body br button caption center cite code col colgroup dd
   del details dfn dialog div dl dt em fieldset figcaption figure font footer form h1 h2 h3 h4 h5 h6 head header hgroup
   hr html i img input ins kbd label legend li main mark marquee menu meter nav nobr ol optgroup option output p picture
@@ -16,10 +17,13 @@ export const ELEMENTS = names(`
 
 /** Dropped with all that is in them. Any other unknown element gives way to its children. */
 export const DROPPED = names(`
-  annotation annotation-xml applet audio desc embed foreignObject frameset iframe metadata noembed noframes script
-  template title video`);
+  annotation annotation-xml desc metadata noembed noframes script template title`);
+
+/** A link to what each would play takes its place. */
+export const PLAYERS = names("applet audio embed object video");
 
 export const ATTRIBUTES = names(`
+  coords frameborder marginheight marginwidth noresize scrolling shape usemap
   align alink alt bgcolor border cellpadding cellspacing checked class clear color cols colspan dir disabled display face
   for height hidden hspace id label lang link max min multiple name noshade nowrap open placeholder popover readonly
   reversed role rows rowspan scope selected size span start text title type valign value vlink vspace width
@@ -32,3 +36,9 @@ export const ATTRIBUTES = names(`
 
 /** Their values are CSS, and may hold URLs. */
 export const CSS_ATTRIBUTES = names("style clip-path fill filter marker-end marker-mid marker-start mask stroke");
+
+export const CUSTOM_ELEMENT = /^[a-z][a-z\d]*-[a-z\d-]+$/;
+
+/** The viewer's own attributes: where a link or a frame leads, and a frame's `srcdoc`, percent-encoded. */
+export const ADDRESS = "data-archived-address";
+export const INLINE_PAGE = "data-archived-page";

@@ -1,18 +1,33 @@
 // Writes a parsed document out again, from allowed names and escaped text alone. Every tag in the result is written
 // here, so however differently a browser parses it the second time, no other element or attribute can appear.
+
+import { refreshTarget } from "../../content/index.ts";
 import { parseUrl } from "../rows/keys.ts";
-import { ATTRIBUTES, CSS_ATTRIBUTES, DROPPED, ELEMENTS, VOID_ELEMENTS } from "./allowed.ts";
+import {
+  ADDRESS,
+  ATTRIBUTES,
+  CSS_ATTRIBUTES,
+  CUSTOM_ELEMENT,
+  DROPPED,
+  ELEMENTS,
+  INLINE_PAGE,
+  PLAYERS,
+  VOID_ELEMENTS,
+} from "./allowed.ts";
 import { rewriteCss } from "./css.ts";
+import { purifiedPage, purifiedSvg } from "./purify.ts";
 import type { Scope } from "./scope.ts";
 
 type Part = string | Promise<string>;
 
 const SVG = "http://www.w3.org/2000/svg";
-const DATA_ATTRIBUTE = /^(?:data|aria)-[a-z\d-]+$/;
-const CUSTOM_ELEMENT = /^[a-z][a-z\d]*-[a-z\d-]+$/;
+const HTML = "http://www.w3.org/1999/xhtml";
+const DATA_ATTRIBUTE = /^(?:data-(?!archived-)|aria-)[a-z\d-]+$/;
+const PLACEHOLDER_STYLE =
+  "display:inline-block;padding:1em;border:1px dashed #888;font:13px sans-serif;color:#245fd0;background:#f5f6f8";
 
 const entity = (character: string) => `&#${character.charCodeAt(0)};`;
-const escaped = (text: string) => (/[&<>"]/.test(text) ? text.replace(/[&<>"]/g, entity) : text);
+export const escaped = (text: string) => (/[&<>"]/.test(text) ? text.replace(/[&<>"]/g, entity) : text);
 const attribute = (name: string, value: string | undefined) =>
   value === undefined ? "" : ` ${name}="${escaped(value)}"`;
 
@@ -31,6 +46,7 @@ function imageAddresses(image: Element): Set<string> {
 
 class MarkupWriter {
   readonly parts: Part[] = [];
+  goesOnTo?: string;
   readonly #scope: Scope;
   readonly #isXml: boolean;
 
@@ -40,12 +56,17 @@ class MarkupWriter {
   }
 
   /** Writes what comes before the element's children. Gives what follows them, or undefined to skip them. */
-  open(element: Element, isRoot: boolean): string | undefined {
+  open(element: Element): string | undefined {
     const name = own(element, "localName");
     if (name === "style" || name === "link") return void this.#style(element);
+    if (name === "meta") return void this.#refresh(element);
+    if (PLAYERS.has(name)) return void this.#player(element, name);
     if (DROPPED.has(name)) return undefined;
     if (!ELEMENTS.has(name) && !CUSTOM_ELEMENT.test(name)) return "";
-    this.parts.push(`<${name}`, this.#isXml && isRoot ? attribute("xmlns", SVG) : "");
+    this.parts.push(
+      `<${name}`,
+      this.#isXml ? attribute("xmlns", own(element, "namespaceURI") === HTML ? HTML : SVG) : "",
+    );
     let reference: string | undefined;
     for (const key of own(element, "getAttributeNames").call(element)) {
       const value = own(element, "getAttribute").call(element, key) ?? "";
@@ -57,8 +78,10 @@ class MarkupWriter {
       else if (ATTRIBUTES.has(key) || DATA_ATTRIBUTE.test(key)) this.parts.push(attribute(key, value));
     }
     if (name === "img") this.#image("src", imageAddresses(element));
+    else if (name.endsWith("frame")) this.#frame(element);
     else if (reference !== undefined) this.#reference(name, reference);
     this.parts.push(">");
+    if (name === "iframe") return void this.parts.push("</iframe>");
     if (this.#isXml) return `</${name}>`;
     // A parser drops the line feed that opens these.
     if (name === "pre" || name === "textarea") this.parts.push("\n");
@@ -87,9 +110,47 @@ class MarkupWriter {
   #reference(name: string, reference: string): void {
     const fragment = /^#[\w.:%-]*$/.test(reference) ? reference : undefined;
     if (name === "image") this.#image("href", [reference]);
-    // A link keeps its looks, but can lead only to a place in the preview itself.
-    else if (name === "a") this.parts.push(this.#isXml ? "" : attribute("href", `about:srcdoc${fragment ?? "#-"}`));
+    else if (name === "a" || name === "area") this.parts.push(this.#isXml ? "" : this.#link(reference));
     else if (/^(?:use|textPath|pattern|\w+Gradient)$/.test(name)) this.parts.push(attribute("href", fragment));
+  }
+
+  /** The address is only data, which the viewer looks up. A browser would connect to one in `href` at a mere hover. */
+  #address(given: string | null | undefined): string {
+    const isInPage = given?.startsWith("#");
+    return attribute(ADDRESS, isInPage ? (given ?? "") : parseUrl(given ?? undefined, this.#scope.base)?.href);
+  }
+
+  #link(given: string | null | undefined): string {
+    return attribute("href", "#") + this.#address(given);
+  }
+
+  /** It stays empty until the viewer fills it. */
+  #frame(frame: Element): void {
+    const inline = frame.getAttribute("srcdoc");
+    this.parts.push(
+      inline === null
+        ? this.#address(frame.getAttribute("src") || frame.getAttribute("data-src"))
+        : attribute(INLINE_PAGE, encodeURIComponent(inline)),
+    );
+  }
+
+  #placeholder(text: string, address: string | undefined): void {
+    if (!this.#isXml)
+      this.parts.push(`<a style="${PLACEHOLDER_STYLE}"${address ? this.#link(address) : ""}>${escaped(text)}</a>`);
+  }
+
+  #player(player: Element, name: string): void {
+    const sources = [player, ...Array.from(player.querySelectorAll("source"))];
+    const address =
+      sources.map((one) => one.getAttribute("src") ?? one.getAttribute("data")).find(Boolean) ?? undefined;
+    const what = { audio: "Sound", video: "Video" }[name] ?? "Embedded content";
+    this.#placeholder(address ? `▶ ${what}: open it from the archive` : `${what} that a script would load`, address);
+  }
+
+  #refresh(meta: Element): void {
+    const target =
+      /refresh/i.test(meta.getAttribute("http-equiv") ?? "") && refreshTarget(meta.getAttribute("content") ?? "");
+    if (target) this.goesOnTo ??= parseUrl(target, this.#scope.base)?.href;
   }
 
   #style(element: Element): void {
@@ -108,8 +169,7 @@ class MarkupWriter {
   }
 }
 
-async function rewrite(root: Element, scope: Scope, isXml: boolean): Promise<string> {
-  const writer = new MarkupWriter(scope, isXml);
+async function rewrite(root: Element, scope: Scope, writer: MarkupWriter): Promise<string> {
   // Nodes to write and end tags, last first. Recursion could overflow on a deep document.
   const stack: (Node | string)[] = [root];
   for (let count = 0; stack.length; count++) {
@@ -118,7 +178,7 @@ async function rewrite(root: Element, scope: Scope, isXml: boolean): Promise<str
     if (typeof item === "string") writer.parts.push(item);
     else if (item instanceof Text) writer.parts.push(escaped(item.data));
     else if (item instanceof Element) {
-      const end = writer.open(item, item === root);
+      const end = writer.open(item);
       if (end === undefined) continue;
       stack.push(end);
       for (let child = own(item, "lastChild"); child; child = own(child, "previousSibling")) stack.push(child);
@@ -129,20 +189,30 @@ async function rewrite(root: Element, scope: Scope, isXml: boolean): Promise<str
   return markup;
 }
 
-const POLICY = "default-src 'none'; style-src 'unsafe-inline' data:; img-src data:; font-src data:; form-action 'none'";
+/** A page that is safe to show. */
+export interface SafePage {
+  root: Element;
+  /** Old pages are laid out by old rules. */
+  isQuirky: boolean;
+  /** Where its `<meta>` would send a browser. */
+  goesOnTo?: string;
+}
 
-/** A page for a sandboxed frame. `DOMParser` itself runs nothing and loads nothing. */
-export async function rewriteHtml(html: string, scope: Scope): Promise<string> {
+/** `DOMParser` itself runs nothing and loads nothing. */
+export async function rewriteHtml(html: string, scope: Scope): Promise<SafePage> {
   const parsed = new DOMParser().parseFromString(html, "text/html");
   const base: Element | null = Document.prototype.querySelector.call(parsed, "base[href]");
   const root = Reflect.get(Document.prototype, "documentElement", parsed);
   const stated = base ? parseUrl(base.getAttribute("href") ?? "", scope.base)?.href : undefined;
-  const head = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">`;
-  return `<!doctype html>${head}${await rewrite(root, { ...scope, base: stated ?? scope.base }, false)}`;
+  const isQuirky = Reflect.get(Document.prototype, "compatMode", parsed) === "BackCompat";
+  const writer = new MarkupWriter({ ...scope, base: stated ?? scope.base }, false);
+  const markup = await rewrite(root, scope, writer);
+  await scope.pace.rest();
+  return { root: purifiedPage(`${isQuirky ? "" : "<!doctype html>"}${markup}`), isQuirky, goesOnTo: writer.goesOnTo };
 }
 
 /** An image is inert in a page, but not when it is opened in a tab of its own, so it is rewritten too. */
 export async function rewriteSvg(svg: string, scope: Scope): Promise<string | undefined> {
   const root = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
-  return root.localName === "svg" ? rewrite(root, scope, true) : undefined;
+  return root.localName === "svg" ? purifiedSvg(await rewrite(root, scope, new MarkupWriter(scope, true))) : undefined;
 }

@@ -1,12 +1,12 @@
 import { decodeText } from "../../index.ts";
 import type { Collection } from "../collection.ts";
+import { follow } from "../follow.ts";
 import { Pace } from "../pace.ts";
 import { mimeOf } from "../rows/batch.ts";
-import { parseUrl } from "../rows/keys.ts";
-import { captureOf, payloadRowOf } from "../rows/links.ts";
+import { payloadRowOf } from "../rows/links.ts";
 import type { Content } from "../worker/records.ts";
 import { rewriteCss } from "./css.ts";
-import { rewriteSvg } from "./markup.ts";
+import { escaped, rewriteSvg } from "./markup.ts";
 import type { Scope } from "./scope.ts";
 
 type Resource = Pick<Content, "bytes" | "contentType"> & { url?: string };
@@ -14,7 +14,6 @@ type Resource = Pick<Content, "bytes" | "contentType"> & { url?: string };
 const RESOURCE_LIMIT = 4 * 1024 * 1024;
 /** What one preview may read, and what it may put in. Each use counts, so a page cannot multiply one image. */
 const BUDGET = 16 * 1024 * 1024;
-const REDIRECT_LIMIT = 5;
 const NESTING_LIMIT = 4;
 const READS_AT_ONCE = 4;
 const RASTER = /^image\/(?:png|jpeg|gif|webp|avif|bmp|x-icon)$/;
@@ -91,6 +90,18 @@ export class Resources {
     return svg && toDataUrl(svg, mime);
   }
 
+  /** What a frame shows, as a page. `depth` is that of the page which has the frame. */
+  async framed(url: URL, depth: number): Promise<{ html: string; url?: string } | undefined> {
+    const found = await this.#use(url, depth);
+    if (!found) return undefined;
+    const { bytes, contentType } = found;
+    const mime = mimeOf(contentType);
+    const tag = mime.startsWith("image/") ? "img" : "embed";
+    if (mime && !/html|^text\/plain/.test(mime)) return { html: `<${tag} src="${escaped(url.href)}">` };
+    const text = await decodeText(bytes, { contentType });
+    return { html: mime === "text/plain" ? `<pre>${escaped(text)}` : text, url: found.url };
+  }
+
   async #use(url: URL, depth: number): Promise<Resource | undefined> {
     if (depth >= NESTING_LIMIT) return undefined;
     if (!this.#loaded.has(url.href)) this.#loaded.set(url.href, this.#load(url));
@@ -116,19 +127,15 @@ export class Resources {
 
   async #find(wanted: URL): Promise<Resource | undefined> {
     const { store, reader } = this.#collection;
-    let url: URL | undefined = wanted;
-    for (let hops = 0; url && hops <= REDIRECT_LIMIT; hops++) {
-      while (this.#pace.isDue) await this.#pace.rest();
-      const capture = captureOf(store, url, this.#pageRow);
-      const row = capture === undefined ? undefined : await payloadRowOf(store, capture);
-      if (row === undefined) break;
-      const limit = Math.max(Math.min(RESOURCE_LIMIT, BUDGET - this.#read), 0);
-      const content = await reader.run("content", { place: store.place(row), limit }, this.#signal);
-      if (content.isCut) return void this.tooLarge.add(wanted.href);
-      this.#read += content.bytes.length;
-      if (!content.location) return { ...content, url: url.href };
-      url = parseUrl(content.location, url.href);
-    }
-    return void this.missing.add(wanted.href);
+    while (this.#pace.isDue) await this.#pace.rest();
+    const { url, row: capture } = await follow(this.#collection, wanted, this.#pageRow, this.#signal);
+    const isGood = capture !== undefined && !(store.facets.status.get(capture) >= "4");
+    const row = isGood ? await payloadRowOf(store, capture) : undefined;
+    if (row === undefined) return void this.missing.add(wanted.href);
+    const limit = Math.max(Math.min(RESOURCE_LIMIT, BUDGET - this.#read), 0);
+    const content = await reader.run("content", { place: store.place(row), limit }, this.#signal);
+    if (content.isCut) return void this.tooLarge.add(wanted.href);
+    this.#read += content.bytes.length;
+    return { ...content, url: url.href };
   }
 }

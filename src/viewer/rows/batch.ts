@@ -1,11 +1,14 @@
+import { kindsOf } from "../../content/index.ts";
 import type { CaptureFacts, WarcRecord } from "../../index.ts";
-import { keyOf, parseUrl } from "./keys.ts";
+import { keyOf } from "./keys.ts";
+import { readableUrl } from "./readable-url.ts";
 
 /** What is kept of each record as a number. 0 stands for none; `length` is 0 for a record with no offset. */
 export const NUMBERS = {
   offset: Float64Array,
   length: Float64Array,
-  size: Float32Array,
+  size: Float64Array,
+  hasContent: Uint8Array,
   // The rest are the library's `CaptureFacts`.
   time: Float64Array,
   url: Float64Array,
@@ -27,7 +30,7 @@ export interface Batch {
   count: number;
   numbers: Record<NumberName, ArrayLike<number>>;
   facets: Record<Facet, { labels: string[]; codes: Uint16Array }>;
-  /** All the URLs, each followed by a line feed. */
+  /** All the URLs. Each is followed by a line feed, and by its readable form and another if that differs. */
   urls: string;
   /** Where each URL starts in `urls`, and lastly where they end. */
   urlStarts: Uint32Array;
@@ -67,12 +70,14 @@ export class BatchBuilder {
 
   /** `facts` are those of a response, resource or revisit. */
   add(record: WarcRecord, facts: CaptureFacts | undefined): void {
-    const { headers, http, type, url } = record;
+    const { headers, url } = record;
+    const kinds = kindsOf(record);
     const row = this.count;
     const numbers = this.#numbers;
     numbers.offset[row] = record.offset ?? 0;
     numbers.length[row] = record.length ?? 0;
     numbers.size[row] = record.block.size;
+    numbers.hasContent[row] = Number(kinds.hasContent);
     numbers.time[row] = facts?.time ?? (record.date.getTime() || 0);
     numbers.url[row] = keyOf(facts?.url);
     numbers.id[row] = keyOf(facts?.id);
@@ -81,15 +86,11 @@ export class BatchBuilder {
     numbers.refersToId[row] = keyOf(facts?.refersTo?.id);
     numbers.refersToUrl[row] = keyOf(facts?.refersTo?.url);
     numbers.refersToTime[row] = facts?.refersTo?.time ?? 0;
-    this.#label("type", type);
-    this.#label("status", `${http?.status ?? ""}`);
-    this.#label("mime", mimeOf((http?.headers ?? headers).get("content-type")));
-    this.#label(
-      "host",
-      (facts ? /^\w+:\/\/(\[.*?\]|[^:/?]*)/.exec(facts.url ?? "")?.[1] : parseUrl(url)?.hostname) ?? "",
-    );
+    for (const facet of FACETS) this.#label(facet, `${kinds[facet] ?? ""}`);
 
-    const listed = (url ?? headers.get("warc-filename") ?? "").slice(0, URL_LIMIT);
+    const stored = (url ?? headers.get("warc-filename") ?? "").slice(0, URL_LIMIT);
+    const readable = readableUrl(stored);
+    const listed = readable === stored ? stored : `${stored}\n${readable}`;
     this.#urlStarts[row + 1] = this.#urlStarts[row] + listed.length + 1;
     this.#urls.push(listed);
   }
@@ -119,9 +120,10 @@ export class BatchBuilder {
   }
 }
 
-/** The rows of a request and its response. */
-export interface Pair {
-  request: number;
-  response: number;
-  isGet: boolean;
+/** The rows of one capture that has several. */
+export interface CaptureRows {
+  rows: number[];
+  request?: number;
+  response?: number;
+  method: string;
 }

@@ -5,18 +5,6 @@ import type { NumberName } from "./batch.ts";
 import { keyOf } from "./keys.ts";
 import type { RowStore } from "./store.ts";
 
-/** The row with the lowest finite cost. */
-function cheapest(rows: Iterable<number>, costOf: (row: number) => number): number | undefined {
-  let best: number | undefined;
-  let lowest = Infinity;
-  for (const row of rows) {
-    const cost = costOf(row);
-    if (cost < lowest) [best, lowest] = [row, cost];
-    if (cost === 0) break;
-  }
-  return best;
-}
-
 export const isRevisit = (store: RowStore, row: number): boolean => store.facets.type.get(row) === "revisit";
 
 /** The request of a response, or the response of a request. */
@@ -43,9 +31,8 @@ function factsOf(store: RowStore, row: number): CaptureFacts<number> & { row: nu
 
 /** The rows that a revisit depends on, ending with the one that holds its payload. Empty if that one is missing. */
 export async function originalsOf(store: RowStore, revisit: number): Promise<number[]> {
-  const { by } = store;
   const chain = await findOriginals(factsOf(store, revisit), ({ id, url, digest = 0 }: Marks<number>) => {
-    const rows = id ? by.id.rowsWith(id) : url ? by.url.rowsWith(url) : by.digest.rowsWith(digest);
+    const rows = id ? store.rowsWith("id", id) : url ? store.rowsWith("url", url) : store.rowsWith("digest", digest);
     return Array.from(rows, (row) => factsOf(store, row)).reverse();
   });
   return chain.map(({ row }) => row);
@@ -56,18 +43,22 @@ export async function payloadRowOf(store: RowStore, row: number): Promise<number
   return isRevisit(store, row) ? (await originalsOf(store, row)).at(-1) : row;
 }
 
-/** The capture of a URL that best suits the page in row `near`: a success before any other, then the closest in time. */
-export function captureOf(store: RowStore, url: URL, near: number): number | undefined {
+/** The capture of a URL that is nearest in time to the page in row `near`. An error or a part is the last choice. */
+export function captureOf(store: RowStore, url: URL, near: number, passed: number[] = []): number | undefined {
   const { time } = store.numbers;
+  const address = `//${url.host}${url.pathname}${url.search}`;
+  let [best, lowest]: [number | undefined, number] = [undefined, Infinity];
   // Pages often name over HTTP what was captured over HTTPS.
-  const rows = ["https:", "http:"].flatMap((scheme) => [
-    ...store.by.url.rowsWith(keyOf(`${scheme}//${url.host}${url.pathname}${url.search}`)),
-  ]);
-  return cheapest(rows, (row) => {
-    const status = Number(store.facets.status.get(row) || 200);
-    if (store.answersOtherMethod.get(row) || status >= 400 || (status === 304 && !isRevisit(store, row)))
-      return Infinity;
-    const rank = status === 200 || status === 304 ? 0 : 2 ** 32;
-    return rank + Math.abs(time.get(row) - time.get(near)) / 1000 + Math.abs(row - near) / store.count;
-  });
+  for (const scheme of /^https?:/.test(url.protocol) ? ["https:", "http:"] : [url.protocol]) {
+    for (const row of store.rowsWith("url", keyOf(scheme + address))) {
+      const status = Number(store.facets.status.get(row) || 200);
+      const isUseless = store.answersOtherMethod.get(row) || (status === 304 && !isRevisit(store, row));
+      if (isUseless || passed.includes(row) || store.damaged.has(row)) continue;
+      const rank = 2 * Number(status >= 400 || status === 206) + Number(scheme !== url.protocol);
+      const cost =
+        rank * 2 ** 32 + Math.abs(time.get(row) - time.get(near)) / 1000 + Math.abs(row - near) / store.count;
+      if (cost < lowest) [best, lowest] = [row, cost];
+    }
+  }
+  return best;
 }

@@ -1,14 +1,27 @@
 import { FACETS, type Facet, mapValues } from "./batch.ts";
 import { Column } from "./columns.ts";
+import { readableUrl } from "./readable-url.ts";
 import { countWhile, type RowStore, type Run } from "./store.ts";
 
 /** Words that a URL must all contain, in any letter case, and the label that each named facet must have. */
-export type Query = { search: string } & Partial<Record<Facet, string>>;
+export interface Query extends Partial<Record<Facet, string>> {
+  search: string;
+  /** The ID of the one input to list. */
+  file?: string;
+  /** By the key of an archive, the ordinals of the only records to list. */
+  found?: Map<string, Set<number>>;
+}
+
+/** A pasted URL may have a fragment, which no record has. */
+function patternFor(word: string): RegExp {
+  const bare = word.replace(/(?<=[./].*)#.*/, "");
+  const forms = new Set([bare, readableUrl(bare.normalize())]);
+  return new RegExp(Array.from(forms, (form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "gi");
+}
 
 /** The rows that match a query, and their bytes by label. It is worked out in steps, and follows a growing store. */
 export class Selection {
   count = 0;
-  bytes = 0;
   readonly query: Query;
   /** Indexed by the code of a label. */
   readonly bytesBy = mapValues(FACETS, () => new Float64Array());
@@ -21,7 +34,7 @@ export class Selection {
     this.#store = store;
     this.query = query;
     const words = query.search.match(/\S+/g) ?? [];
-    this.#words = words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"));
+    this.#words = words.map((word) => patternFor(word));
   }
 
   get isCurrent(): boolean {
@@ -44,8 +57,14 @@ export class Selection {
   }
 
   #take(run: Run): void {
-    const { facets, numbers } = this.#store;
+    const { facets, numbers, closed } = this.#store;
+    const { archive, archiveStart } = run;
+    const { file = archive.input.id, found } = this.query;
+    if (closed.has(archive.input.id) || file !== archive.input.id) return;
     const misses = new Uint8Array(run.count);
+    const ordinals = found?.get(archive.key);
+    if (found)
+      for (let at = 0; at < run.count; at++) misses[at] = Number(!ordinals?.has(run.first + at - archiveStart));
     for (const word of this.#words) markMisses(run, word, misses);
     for (const facet of FACETS) {
       const [wanted, column] = [this.query[facet], facets[facet]];
@@ -53,13 +72,13 @@ export class Selection {
       for (let at = 0; at < run.count; at++) if (column.get(run.first + at) !== wanted) misses[at] = 1;
     }
     const tallies = FACETS.map((facet) => ({ codes: facets[facet].codes, totals: this.#totals(facet) }));
+    const byType = [tallies[FACETS.indexOf("type")]];
     for (let at = 0; at < run.count; at++) {
       if (misses[at]) continue;
       const row = run.first + at;
       const size = numbers.size.get(row);
       this.#rows.set(this.count++, row);
-      this.bytes += size;
-      for (const { codes, totals } of tallies) totals[codes.get(row)] += size;
+      for (const { codes, totals } of numbers.hasContent.get(row) ? tallies : byType) totals[codes.get(row)] += size;
     }
   }
 

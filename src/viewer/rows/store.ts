@@ -1,5 +1,5 @@
-import type { ArchiveAddress, Place } from "../worker/sources.ts";
-import type { Pair } from "./batch.ts";
+import type { ArchiveAddress, Input, Place } from "../worker/sources.ts";
+import type { CaptureRows } from "./batch.ts";
 import { type Batch, FACETS, mapValues, NUMBER_NAMES, NUMBERS } from "./batch.ts";
 import { Column, KeyIndex, LabelColumn } from "./columns.ts";
 
@@ -11,6 +11,8 @@ export interface Run extends Pick<Batch, "count" | "urls" | "urlStarts"> {
   archiveStart: number;
 }
 
+export const ANSWERS_HEAD = 2;
+
 /** All that is remembered of the records: about 100 bytes and the URL for each. */
 export class RowStore {
   count = 0;
@@ -20,8 +22,14 @@ export class RowStore {
   readonly by = mapValues(["url", "id", "digest"], (name) => new KeyIndex(this.numbers[name]));
   /** The row of a response's request, or of a request's response, counted from 1. */
   readonly partners = new Column(Uint32Array);
-  /** 1 for the answer to a request other than GET. */
+  /** Not 0 for the answer to a request other than GET. */
   readonly answersOtherMethod = new Column(Uint8Array);
+  /** Rows that skimming listed, and that the check has found to be damaged. */
+  readonly damaged = new Set<number>();
+  /** The inputs whose rows no longer count. */
+  readonly closed = new Set<Input["id"]>();
+  /** The rows of a capture form a ring, counted from 1. */
+  readonly #nextInCapture = new Column(Uint32Array);
 
   append(archive: ArchiveAddress, { count, numbers, facets, urls, urlStarts }: Batch): void {
     if (!count) return;
@@ -54,10 +62,42 @@ export class RowStore {
     }
   }
 
-  pair({ request, response, isGet }: Pair): void {
-    this.partners.set(request, response + 1);
-    this.partners.set(response, request + 1);
-    this.answersOtherMethod.set(response, Number(!isGet));
+  /** `first` is the row that the capture's numbers count from. */
+  join({ rows, request, response, method }: CaptureRows, first: number): void {
+    for (const [at, row] of rows.entries())
+      this.#nextInCapture.set(first + row, first + rows[(at + 1) % rows.length] + 1);
+    if (request === undefined || response === undefined) return;
+    this.partners.set(first + request, first + response + 1);
+    this.partners.set(first + response, first + request + 1);
+    this.answersOtherMethod.set(first + response, method === "GET" ? 0 : method === "HEAD" ? ANSWERS_HEAD : 1);
+  }
+
+  /** The row, and the others of its capture. */
+  *captureWith(row: number): Generator<number> {
+    yield row;
+    for (let next = this.#nextInCapture.get(row); next && next !== row + 1; next = this.#nextInCapture.get(next - 1))
+      yield next - 1;
+  }
+
+  /** The rows of open files that have a key, the latest first. */
+  *rowsWith(name: keyof RowStore["by"], key: number): Generator<number> {
+    for (const row of this.by[name].rowsWith(key))
+      if (!this.closed.size || !this.closed.has(this.inputOf(row).id)) yield row;
+  }
+
+  inputOf(row: number): Input {
+    return this.#runOf(row).archive.input;
+  }
+
+  /** Marks the rows of an archive that start in a range of its bytes. */
+  markDamaged(archiveKey: string, { offset: start, length }: { offset: number; length: number }): void {
+    const { offset } = this.numbers;
+    for (const { archive, first, count } of this.runs) {
+      if (archive.key !== archiveKey) continue;
+      const before = countWhile(count, (at) => offset.get(first + at) < start);
+      for (let row = first + before; row < first + count && offset.get(row) < start + length; row++)
+        if (this.numbers.length.get(row)) this.damaged.add(row);
+    }
   }
 
   holdsPayload(row: number): boolean {
@@ -67,7 +107,7 @@ export class RowStore {
 
   url(row: number): string {
     const { first, urls, urlStarts } = this.#runOf(row);
-    return urls.slice(urlStarts[row - first], urlStarts[row - first + 1] - 1);
+    return urls.slice(urlStarts[row - first], urls.indexOf("\n", urlStarts[row - first]));
   }
 
   place(row: number): Place {

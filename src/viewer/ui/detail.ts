@@ -1,14 +1,26 @@
 import type { Collection } from "../collection.ts";
 import { partnerOf, payloadRowOf } from "../rows/links.ts";
+import { ANSWERS_HEAD } from "../rows/store.ts";
 import { messageOf } from "../worker/job.ts";
+import type { Content } from "../worker/records.ts";
+import type { Drawn } from "./body-views.ts";
 import { BODY_VIEWS, type BodyView, viewsFor } from "./body-views.ts";
+import { charsetMenu } from "./charsets.ts";
 import { button, element, find } from "./dom.ts";
 import { downloadBody } from "./downloads.ts";
 import { formatSize, visible } from "./format.ts";
 import { headSection, httpTitle } from "./heads.ts";
 import { type OpenRecord, showChecks, summaryOf } from "./summary.ts";
+import type { Stop } from "./trail.ts";
 
 type View = BodyView | "Headers";
+
+const TEXT_VIEWS: View[] = ["Page", "Source", "JSON"];
+/** These show all of a body at once, and those all of it by other means. */
+const [WHOLE_VIEWS, UNCUT_VIEWS]: View[][] = [
+  ["Image", "Source", "JSON"],
+  ["Play", "File"],
+];
 
 /** A page is parsed in one go on the main thread, so a long one is shown whole only on request. */
 const FIRST_PART = 500_000;
@@ -22,35 +34,57 @@ async function openRecord(collection: Collection, row: number, signal: AbortSign
   const { store, reader } = collection;
   const bodyRow = await payloadRowOf(store, row);
   const description = await reader.run("describe", store.place(row), signal);
-  const content =
-    bodyRow === undefined
-      ? undefined
-      : await reader.run("content", { place: store.place(bodyRow), limit: FIRST_PART }, signal);
-  return { collection, row, description, bodyRow, content, partner: partnerOf(store, row) };
+  const open = { collection, row, description, bodyRow, partner: partnerOf(store, row) };
+  return { ...open, content: await contentOf(open, FIRST_PART, signal) };
+}
+
+function contentOf(
+  { collection: { store, reader }, bodyRow }: OpenRecord,
+  limit: number,
+  signal: AbortSignal,
+): Promise<Content> | undefined {
+  if (bodyRow === undefined) return undefined;
+  const method = store.answersOtherMethod.get(bodyRow) === ANSWERS_HEAD ? "HEAD" : undefined;
+  return reader.run("content", { place: store.place(bodyRow), limit, method }, signal);
+}
+
+/** Where the pane can lead. */
+export interface Ways {
+  goTo(row: number): void;
+  /** To an address, as it was when the record in `row` was captured. */
+  follow(address: string, row: number): void;
+  leave(): void;
+  toggleWide(): void;
 }
 
 /** The pane that shows one record. It is `aria-busy` until the record and its current view are there. */
 export class Detail {
-  /** Whether what is shown lacks a record that a scan still under way may find. */
-  awaitsScan = false;
   readonly #pane = find("#detail");
-  readonly #goTo: (row: number) => void;
+  readonly #ways: Ways;
   readonly #back: HTMLElement;
   #shown?: OpenRecord;
+  /** If what is shown lacks a record, how many rows there were to look among. */
+  #lackedAmong?: number;
   #record = new AbortController();
   #view = new AbortController();
   /** The view that the user last asked for, which is kept from record to record where it applies. */
   #preferred?: View;
+  #charset?: string;
+  #fragment?: string;
 
-  constructor(goTo: (row: number) => void, onBack: () => void) {
-    this.#goTo = goTo;
-    this.#back = button("back", "← Records", onBack);
+  constructor(ways: Ways) {
+    this.#ways = ways;
+    this.#back = button("back", "← Records", ways.leave);
   }
 
-  /** Whether the scan has paired the record since it was drawn. */
-  get hasNewPartner(): boolean {
+  /** Shows the record again if a scan has paired it since, or may have found what it lacked. */
+  update(collection: Collection): void {
     const shown = this.#shown;
-    return shown !== undefined && shown.partner !== partnerOf(shown.collection.store, shown.row);
+    if (shown?.collection !== collection) return;
+    const { store, phase } = collection;
+    const mayHaveMore = phase !== "scanning" && store.count > (this.#lackedAmong ?? Infinity);
+    if (mayHaveMore || shown.partner !== partnerOf(store, shown.row))
+      this.show(collection, { row: shown.row, fragment: this.#fragment });
   }
 
   clear(): void {
@@ -72,9 +106,10 @@ export class Detail {
     next?.click();
   }
 
-  async show(collection: Collection, row: number): Promise<void> {
+  async show(collection: Collection, { row, fragment }: Stop, takesFocus = false): Promise<void> {
     const signal = this.#abandon();
-    const hadFocus = this.#pane.contains(document.activeElement);
+    const hadFocus = takesFocus || this.#pane.contains(document.activeElement);
+    this.#fragment = fragment;
     const hasOffset = collection.store.place(row).length > 0;
     const waiting = hasOffset
       ? "Reading…"
@@ -96,7 +131,7 @@ export class Detail {
   }
 
   #abandon(): AbortSignal {
-    this.awaitsScan = false;
+    this.#lackedAmong = this.#charset = undefined;
     this.#shown = undefined;
     this.#view.abort();
     this.#record.abort();
@@ -106,10 +141,15 @@ export class Detail {
 
   #draw(open: OpenRecord, checks: HTMLElement): Promise<void> {
     const { collection, bodyRow, content } = open;
-    this.awaitsScan = bodyRow === undefined;
+    if (bodyRow === undefined) this.#lackedAmong = collection.store.count;
     this.#shown = open;
     const views: View[] = [...(content ? viewsFor(content) : []), "Headers"];
     const panel = Object.assign(element("div", "panel"), { role: "tabpanel", tabIndex: 0 });
+    let current = views[0];
+    const charsets = charsetMenu((charset) => {
+      this.#charset = charset;
+      choose(current);
+    });
     const choose = (view: View) => {
       for (const [at, tab] of tabs.entries())
         Object.assign(tab, {
@@ -117,6 +157,8 @@ export class Detail {
           ariaSelected: `${views[at] === view}`,
           tabIndex: views[at] === view ? 0 : -1,
         });
+      current = view;
+      charsets.hidden = !TEXT_VIEWS.includes(view);
       return this.#fill(panel, open, view);
     };
     const tabs = views.map((view) =>
@@ -130,41 +172,55 @@ export class Detail {
     const save =
       bodyRow !== undefined &&
       views.length > 1 &&
-      button("link", isFaulty ? "Download as stored" : "Download body", () =>
-        downloadBody(collection, bodyRow, isFaulty),
-      );
-    const strip = element("div", "tabs", Object.assign(element("div", "", ...tabs), { role: "tablist" }), save);
-    this.#pane.replaceChildren(this.#back, summaryOf(open, checks, this.#goTo), strip, panel);
+      button("link", isFaulty ? "Download as stored" : "Download body", () => downloadBody(open, isFaulty));
+    const widen = button("link widen", "", this.#ways.toggleWide);
+    widen.append(element("span", "", "Whole window"), element("span", "", "Restore"));
+    const strip = element(
+      "div",
+      "tabs",
+      Object.assign(element("div", "", ...tabs), { role: "tablist" }),
+      element("div", "tools", charsets, save, widen),
+    );
+    this.#pane.replaceChildren(this.#back, summaryOf(open, checks, this.#ways), strip, panel);
     return choose(this.#preferred && views.includes(this.#preferred) ? this.#preferred : views[0]);
   }
 
-  async #fill(panel: HTMLElement, open: OpenRecord, view: View, wantsAll = view === "Image"): Promise<void> {
+  async #fill(panel: HTMLElement, open: OpenRecord, view: View, wantsAll = WHOLE_VIEWS.includes(view)): Promise<void> {
     this.#view.abort();
     this.#view = new AbortController();
     const { signal } = this.#view;
     this.#pane.ariaBusy = "true";
     panel.ariaLabel = view;
     const timer = setTimeout(() => signal.aborted || panel.replaceChildren(placeholder("Reading…")), PATIENCE);
-    const made = view === "Headers" ? headers(open, signal) : this.#body(panel, open, view, wantsAll, signal);
-    const nodes = await made.catch((error) => [placeholder(`This view failed: ${messageOf(error)}.`)]);
-    clearTimeout(timer);
-    if (signal.aborted) return;
-    panel.replaceChildren(...nodes);
-    this.#pane.ariaBusy = "false";
+    try {
+      const made = view === "Headers" ? headers(open, signal) : this.#body(panel, open, view, wantsAll, signal);
+      const { nodes, finish } = await made.finally(() => clearTimeout(timer));
+      if (signal.aborted) return;
+      const hadFocus = panel.contains(document.activeElement);
+      panel.replaceChildren(...nodes);
+      if (hadFocus) panel.focus();
+      await finish?.();
+    } catch (error) {
+      if (!signal.aborted) panel.replaceChildren(placeholder(`This view failed: ${messageOf(error)}.`));
+    }
+    if (!signal.aborted) this.#pane.ariaBusy = "false";
   }
 
-  async #body(panel: HTMLElement, open: OpenRecord, view: BodyView, wantsAll: boolean, signal: AbortSignal) {
-    const { collection, row, bodyRow, description } = open;
-    if (!open.content || bodyRow === undefined) return [];
-    if (wantsAll && open.content.isCut && open.content.bytes.length < LARGEST_PART) {
-      const place = collection.store.place(bodyRow);
-      open.content = await collection.reader.run("content", { place, limit: LARGEST_PART }, signal);
-    }
+  async #body(
+    panel: HTMLElement,
+    open: OpenRecord,
+    view: BodyView,
+    wantsAll: boolean,
+    signal: AbortSignal,
+  ): Promise<Drawn> {
+    if (wantsAll && open.content?.isCut && open.content.bytes.length < LARGEST_PART)
+      open.content = await contentOf(open, LARGEST_PART, signal);
     const { content } = open;
+    if (!content) return { nodes: [] };
     const notes: Node[] = [];
     if (content.fault)
       notes.push(element("p", "note warn", visible(`The body could not be decoded: ${content.fault}.`)));
-    if (content.isCut) {
+    if (content.isCut && !UNCUT_VIEWS.includes(view)) {
       const more =
         content.bytes.length < LARGEST_PART && button("link", "Show more", () => this.#fill(panel, open, view, true));
       notes.push(
@@ -176,15 +232,24 @@ export class Detail {
         ),
       );
     }
-    const onMissing = () => {
-      this.awaitsScan ||= !signal.aborted;
-    };
-    const shown = { collection, row, url: description.url, content, panel, signal, onMissing };
-    return [...notes, ...(await BODY_VIEWS[view](shown))];
+    const { count } = open.collection.store;
+    const drawn: Drawn = await BODY_VIEWS[view]({
+      open,
+      content,
+      panel,
+      signal,
+      charset: this.#charset,
+      fragment: this.#fragment,
+      follow: (address) => this.#ways.follow(address, open.row),
+      onMissing: () => {
+        if (!signal.aborted) this.#lackedAmong = count;
+      },
+    });
+    return { ...drawn, nodes: [...notes, ...drawn.nodes] };
   }
 }
 
-async function headers(open: OpenRecord, signal: AbortSignal): Promise<Node[]> {
+async function headers(open: OpenRecord, signal: AbortSignal): Promise<Drawn> {
   const { collection, row, description, partner, bodyRow } = open;
   const linked = async (other: number | undefined, label: string) => {
     if (other === undefined || other === row) return [];
@@ -197,5 +262,5 @@ async function headers(open: OpenRecord, signal: AbortSignal): Promise<Node[]> {
     ...(await linked(partner, "Linked")),
     ...(await linked(bodyRow, "Original")),
   ];
-  return [element("div", "heads", ...sections)];
+  return { nodes: [element("div", "heads", ...sections)] };
 }

@@ -1,7 +1,6 @@
 import type { Collection } from "../collection.ts";
 import { JobRunner } from "../job-runner.ts";
 import { Pace } from "../pace.ts";
-import { parseUrl } from "../rows/keys.ts";
 import { isRevisit, originalsOf } from "../rows/links.ts";
 import type { Selection } from "../rows/selection.ts";
 import type { RowStore } from "../rows/store.ts";
@@ -10,69 +9,86 @@ import type { Picks } from "../worker/save.ts";
 import type { ArchiveAddress } from "../worker/sources.ts";
 import { element } from "./dom.ts";
 import { counted, formatCount, formatSize } from "./format.ts";
+import type { OpenRecord } from "./summary.ts";
 import { toast } from "./toast.ts";
 
 /** Time for the browser to take up a download, after which its address can go. */
 const HANDOVER = 60_000;
-const ENDINGS: Record<string, string> = { plain: "txt", javascript: "js", jpeg: "jpg", "warc-fields": "txt" };
+const [WANTED, LEFT_OUT] = [1, 2];
+
+interface Made {
+  blob: Blob;
+  remark?: string;
+  /** If it is not the one that was planned. */
+  name?: string;
+}
 
 let running: AbortController | undefined;
 
 /** Runs one download at a time, with a way to cancel it. `make` gives the file and what to say of it. */
-async function download(name: string, make: (signal: AbortSignal, status: HTMLElement) => Promise<[Blob, string?]>) {
+async function download(planned: string, make: (signal: AbortSignal, status: HTMLElement) => Promise<Made>) {
   running?.abort();
   const controller = new AbortController();
   running = controller;
   try {
-    const status = toast(`Preparing ${name}…`, "", { label: "Cancel", run: () => controller.abort() });
-    const [blob, remark = ""] = await make(controller.signal, status);
+    const status = toast(`Preparing ${planned}…`, "", { label: "Cancel", run: () => controller.abort() });
+    const { blob, remark = "", name = planned } = await make(controller.signal, status);
     const href = URL.createObjectURL(blob);
     Object.assign(element("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), HANDOVER);
     toast(`Downloading ${name} (${formatSize(blob.size)}). ${remark}`);
   } catch (error) {
-    if (!controller.signal.aborted) toast(`${name} could not be made: ${messageOf(error)}.`, "bad");
+    if (!controller.signal.aborted) toast(`${planned} could not be made: ${messageOf(error)}.`, "bad");
   }
 }
 
-function bodyName(store: RowStore, row: number): string {
-  const name =
-    parseUrl(store.url(row))
-      ?.pathname.split("/")
-      .pop()
-      ?.replace(/[^\w.-]+/g, "_")
-      .slice(-100) || "body";
-  const subtype = /\/(?:x-)?([\w-]+)/.exec(store.facets.mime.get(row))?.[1] ?? "bin";
-  return name.includes(".")
-    ? name
-    : `${name}.${Object.hasOwn(ENDINGS, subtype) ? ENDINGS[subtype] : subtype.length > 5 ? "bin" : subtype}`;
+export function downloadBody(
+  { collection, row, bodyRow = row, description }: OpenRecord,
+  asStored = false,
+): Promise<void> {
+  const place = collection.store.place(bodyRow);
+  const { fileName } = description;
+  return download(fileName, async (signal) => {
+    const { blob, isDecoded, fault } = await new JobRunner().runLast("saveBody", { place, asStored }, signal);
+    const remark =
+      fault &&
+      `${isDecoded ? "It is only the part that decodes" : "It is as stored, since it does not decode"}: ${fault}.`;
+    return { blob, remark, name: isDecoded ? fileName : `${fileName}.raw` };
+  });
 }
 
-export function downloadBody({ store }: Collection, row: number, asStored = false): Promise<void> {
-  const place = store.place(row);
-  return download(`${bodyName(store, row)}${asStored ? ".raw" : ""}`, async (signal) => [
-    await new JobRunner().runLast("saveBody", { place, asStored }, signal),
-  ]);
-}
-
-/** Marks the selected rows, and the originals without which their revisits would have no body. */
+/** Marks the selected rows with the rest of their captures, and the originals without which revisits would have no body. */
 async function markWanted(store: RowStore, selection: Selection, pace: Pace) {
   while (!selection.isCurrent) await pace.rest().then(() => selection.advance(4));
-  const { count } = selection;
-  const wanted = new Set<number>();
   const marks = new Uint8Array(store.count);
-  for (let index = 0; index < count; index++) marks[selection.rowAt(index)] = 1;
-  let orphans = 0;
-  for (let index = 0; index < count; index++) {
-    const row = selection.rowAt(index);
-    if (index % 1024 === 0 && pace.isDue) await pace.rest();
-    if (!isRevisit(store, row)) continue;
-    if (pace.isDue) await pace.rest();
-    const originals = await originalsOf(store, row);
-    if (!originals.length) orphans++;
-    for (const original of originals) if (!marks[original]) wanted.add(original);
+  const totals = { listed: 0, linked: 0, originals: 0, orphans: 0, damaged: 0 };
+  const revisits: number[] = [];
+  function mark(row: number, total: keyof typeof totals): void {
+    if (marks[row] !== 0) return;
+    marks[row] = store.damaged.has(row) ? LEFT_OUT : WANTED;
+    totals[marks[row] === WANTED ? total : "damaged"]++;
+    if (marks[row] === WANTED && isRevisit(store, row)) revisits.push(row);
   }
-  return { has: (row: number) => marks[row] === 1 || wanted.has(row), count, added: wanted.size, orphans };
+  const markCapture = (row: number) => {
+    for (const other of store.captureWith(row)) mark(other, "linked");
+  };
+  const { count } = selection;
+  for (const each of [(row: number) => mark(row, "listed"), markCapture]) {
+    for (let index = 0; index < count; index++) {
+      if (index % 1024 === 0 && pace.isDue) await pace.rest();
+      each(selection.rowAt(index));
+    }
+  }
+  for (const revisit of revisits) {
+    if (pace.isDue) await pace.rest();
+    const originals = await originalsOf(store, revisit);
+    if (!originals.length) totals.orphans++;
+    for (const original of originals) {
+      mark(original, "originals");
+      markCapture(original);
+    }
+  }
+  return { has: (row: number) => marks[row] === WANTED, ...totals };
 }
 
 async function picksOf(store: RowStore, has: (row: number) => boolean, pace: Pace): Promise<Picks[]> {
@@ -80,28 +96,35 @@ async function picksOf(store: RowStore, has: (row: number) => boolean, pace: Pac
   const picks = new Map<ArchiveAddress, number[]>();
   for (const { archive, archiveStart, first, count } of store.runs) {
     const places = picks.get(archive) ?? [];
-    picks.set(archive, places);
     for (let row = first; row < first + count; row++)
       if (has(row)) places.push(row - archiveStart, offset.get(row), length.get(row));
+    if (places.length) picks.set(archive, places);
     if (pace.isDue) await pace.rest();
   }
   return Array.from(picks, ([archive, places]) => ({ archive, places: new Float64Array(places) }));
 }
 
-export function downloadRecords({ store, inputs, state }: Collection, selection: Selection): Promise<void> {
-  const stem = inputs.length > 1 ? "records" : inputs[0].name.replace(/\.(w?arc|wacz)\b.*$/i, "");
+export function downloadRecords({ store, files, phase }: Collection, selection: Selection): Promise<void> {
+  const stem =
+    files.length > 1 ? "records" : files[0].input.name.replace(/^.*\//, "").replace(/\.(w?arc|wacz)\b.*$/i, "");
+  const isListed = files.every((file) => file.isListed || file.refusal);
   return download(`${stem}-filtered.warc.gz`, async (signal, status) => {
     const pace = new Pace(signal);
-    const { has, count, added, orphans } = await markWanted(store, selection, pace);
+    const { has, listed, linked, originals, orphans, damaged } = await markWanted(store, selection, pace);
     const picks = await picksOf(store, has, pace);
     const blob = await new JobRunner().runLast("saveRecords", picks, signal, (done) => {
-      status.textContent = `Packing ${formatCount(done)} of ${counted(count + added, "record")}…`;
+      status.textContent = `Packing ${formatCount(done)} of ${counted(listed + linked + originals, "record")}…`;
     });
     const remarks = [
-      `It holds ${counted(count, "record")}${added ? `, and ${counted(added, "original")} that revisits refer to` : ""}.`,
+      `It holds ${counted(listed, "record")}${originals ? `, and ${counted(originals, "original")} that revisits refer to` : ""}.`,
+      linked &&
+        `With them ${linked === 1 ? "goes" : "go"} ${counted(linked, "other record")} of their captures, such as requests.`,
       orphans && `The original of ${counted(orphans, "revisit")} is not in the open files.`,
-      state !== "done" && "The scan had not finished, so later records are not in it.",
+      damaged && `It leaves out ${counted(damaged, "damaged record")}.`,
+      isListed
+        ? phase !== "done" && "The check for damage had not finished."
+        : "The scan had not finished, so later records are not in it.",
     ];
-    return [blob, remarks.filter(Boolean).join(" ")];
+    return { blob, remark: remarks.filter(Boolean).join(" ") };
   });
 }

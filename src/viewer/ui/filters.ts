@@ -1,47 +1,74 @@
 import type { Facet } from "../rows/batch.ts";
+import { parseUrl } from "../rows/keys.ts";
 import type { Query } from "../rows/selection.ts";
 import type { RowStore } from "../rows/store.ts";
+import type { Input } from "../worker/sources.ts";
 import { find } from "./dom.ts";
 import { visible } from "./format.ts";
 
 const MENUS = ["type", "status", "mime"] as const;
 /** Only a broken or hostile file has more labels than this. */
 const MENU_LIMIT = 1000;
+/** There may be as many hosts as records, so only some that fit what has been typed are suggested. */
+const HOSTS_SUGGESTED = 100;
 
-/** The search box and the menus. */
+/** The search boxes and the menus. */
 export class Filters {
   query: Query = { search: "" };
   readonly search = find<HTMLInputElement>("#search");
-  readonly #host = find("#host");
+  readonly #text = find<HTMLInputElement>("#text");
+  readonly #host = find<HTMLInputElement>("#host");
+  readonly #file = find<HTMLSelectElement>("#file");
   readonly #menus = MENUS.map((facet) => ({ facet, menu: find<HTMLSelectElement>(`#${facet}`), taken: 0 }));
   readonly #onChange: () => void;
+  readonly #onText: (text: string) => void;
+  #searchedText = "";
+  #hosts: string[] = [];
 
-  constructor(onChange: () => void) {
+  /** `onText` is given what to search the pages for, or "" for nothing. */
+  constructor(onChange: () => void, onText: (text: string) => void, onCleared: () => void) {
     this.#onChange = onChange;
+    this.#onText = onText;
     this.search.oninput = () => this.#set({ ...this.query, search: this.search.value });
-    this.#host.onclick = () => this.#set({ ...this.query, host: undefined });
-    find("#clear").onclick = () => this.#set({ search: "" });
+    // Reading every page is too much work to start at each key.
+    this.#text.onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) this.#searchText(this.#text.value.trim().replace(/\s+/g, " "));
+    };
+    this.#text.oninput = () => this.#text.value || this.#searchText("");
+    this.#host.onfocus = () => this.#suggestHosts();
+    this.#host.oninput = () => this.#takeHost(false);
+    this.#host.onchange = () => this.#takeHost(true);
+    this.#file.onchange = () => this.#set({ ...this.query, file: this.#file.value || undefined });
+    find("#clear").onclick = () => {
+      this.#clear();
+      onCleared();
+    };
     for (const { facet, menu } of this.#menus)
       menu.onchange = () => this.#set({ ...this.query, [facet]: menu.selectedIndex ? menu.value : undefined });
   }
 
   get isActive(): boolean {
     const { search, ...facets } = this.query;
-    return search.trim() !== "" || Object.values(facets).some((label) => label !== undefined);
+    return (
+      search.trim() !== "" || this.#searchedText !== "" || Object.values(facets).some((label) => label !== undefined)
+    );
   }
 
   toggle(facet: Facet, label: string): void {
-    this.#set({ ...this.query, [facet]: this.query[facet] === label ? undefined : label });
+    const wanted = this.query[facet] === label ? undefined : label;
+    if (facet === "host") this.#host.value = wanted ?? "";
+    this.#set({ ...this.query, [facet]: wanted });
   }
 
   reset(): void {
     for (const entry of this.#menus) entry.menu.length = 1;
     for (const entry of this.#menus) entry.taken = 0;
-    this.#set({ search: "" });
+    this.#clear();
   }
 
   /** Adds the labels that are new, in order, without disturbing a menu that is open. */
   offer({ facets }: RowStore): void {
+    this.#hosts = facets.host.labels;
     for (const entry of this.#menus) {
       const { facet, menu } = entry;
       for (const label of facets[facet].labels.slice(entry.taken, MENU_LIMIT)) {
@@ -52,6 +79,47 @@ export class Filters {
     }
   }
 
+  offerFiles(inputs: Input[]): void {
+    if (inputs.length < 2 || !inputs.some(({ id }) => id === this.query.file))
+      this.query = { ...this.query, file: undefined };
+    this.#file.replaceChildren(
+      new Option("All files", ""),
+      ...inputs.map(({ name, id }) => new Option(visible(name), id)),
+    );
+    this.#file.value = this.query.file ?? "";
+    this.#file.hidden = inputs.length < 2;
+  }
+
+  #clear(): void {
+    this.#host.value = this.#text.value = "";
+    this.#searchText("");
+    this.#set({ search: "" });
+  }
+
+  #searchText(text: string): void {
+    if (!text && !this.#searchedText) return;
+    this.#searchedText = text;
+    this.#onText(text);
+  }
+
+  #suggestHosts(): void {
+    const typed = this.#host.value.trim().toLowerCase();
+    const fitting: string[] = [];
+    for (const host of this.#hosts) if (host.includes(typed) && fitting.push(host) === HOSTS_SUGGESTED) break;
+    find("#hosts").replaceChildren(...fitting.sort().map((host) => new Option(host)));
+  }
+
+  /** Half of a name filters nothing, until it is `final`. */
+  #takeHost(isFinal: boolean): void {
+    const typed = this.#host.value.trim().toLowerCase();
+    const known = [typed, parseUrl(typed.includes("//") ? typed : `http://${typed}`)?.hostname].find(
+      (one) => one && this.#hosts.includes(one),
+    );
+    const host = known ?? ((isFinal && typed) || undefined);
+    this.#suggestHosts();
+    if (host !== this.query.host) this.#set({ ...this.query, host });
+  }
+
   #set(query: Query): void {
     this.query = query;
     if (this.search.value !== query.search) this.search.value = query.search;
@@ -59,8 +127,7 @@ export class Filters {
       const index = Array.from(menu.options).findIndex(({ value }, at) => at > 0 && value === query[facet]);
       menu.selectedIndex = Math.max(index, 0);
     }
-    this.#host.hidden = query.host === undefined;
-    this.#host.textContent = `${query.host || "No host"} ×`;
+    this.#file.value = query.file ?? "";
     this.#onChange();
   }
 }

@@ -43,7 +43,7 @@ export function verdicts({ block, payload, problems }: Verification): HTMLElemen
     ...problems
       .slice(0, FIELDS_SHOWN)
       .map(({ severity, message }) =>
-        element("p", severity === "error" ? "bad" : "warn", shortened(sentence(message))),
+        element("p", severity === "error" ? "bad" : "quirk", shortened(sentence(message))),
       ),
   ];
 }

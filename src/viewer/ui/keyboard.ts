@@ -9,6 +9,7 @@ export function listenToKeys(workspace: Workspace): void {
   const anywhere: Keys = {
     j: () => list.move(1),
     k: () => list.move(-1),
+    w: () => workspace.toggleWide(),
     o: () => find("#picker").click(),
     "?": () => help.showModal(),
     "/"() {
@@ -19,10 +20,10 @@ export function listenToKeys(workspace: Workspace): void {
     Escape: () => workspace.leaveRecord(),
   };
   const onTabs: Keys = { ...anywhere, ArrowRight: () => detail.turn(1), ArrowLeft: () => detail.turn(-1) };
+  const upAndDown: Keys = { ArrowDown: () => list.move(1), ArrowUp: () => list.move(-1) };
   const inList: Keys = {
     ...onTabs,
-    ArrowDown: () => list.move(1),
-    ArrowUp: () => list.move(-1),
+    ...upAndDown,
     PageDown: () => list.move(list.rowsInSight),
     PageUp: () => list.move(-list.rowsInSight),
     End: () => list.move(Infinity),
@@ -33,20 +34,31 @@ export function listenToKeys(workspace: Workspace): void {
     list.focus();
     list.move(-Infinity);
   };
-  // Escape clears a search box that has text in it.
-  const inSearch = (): Keys => ({
-    ArrowDown: toResults,
-    Enter: toResults,
-    Escape: filters.search.value ? undefined : anywhere.Escape,
+  const inBox = (box: HTMLInputElement): Keys => ({
+    // Elsewhere, these keys open suggestions or start the search.
+    ArrowDown: box.list ? undefined : toResults,
+    Enter: box === filters.search ? toResults : undefined,
+    // Escape clears a box that has text in it.
+    Escape: box.value ? undefined : anywhere.Escape,
   });
 
   function keysAt(target: Element): Keys {
-    if (help.open || target.matches("select")) return {};
-    if (target === filters.search) return inSearch();
+    if (document.querySelector("dialog[open]")) return {};
+    if (target instanceof HTMLInputElement) return inBox(target);
     if (target.matches("#list, body")) return inList;
-    return target.matches("[role=tab], .panel") ? onTabs : anywhere;
+    if (target.matches("select, iframe, audio, video")) return anywhere;
+    if (target.matches(".panel")) return onTabs;
+    return { ...(target.matches("[role=tab]") ? onTabs : anywhere), ...upAndDown };
   }
 
+  // After a choice with the mouse, the arrows should go through the records, not through the menu.
+  let usesPointer = false;
+  addEventListener("pointerdown", () => (usesPointer = true));
+  addEventListener("keydown", () => (usesPointer = false));
+  find(".filters").addEventListener(
+    "change",
+    ({ target }) => usesPointer && target instanceof HTMLSelectElement && list.focus(),
+  );
   find("#show-keys").onclick = () => help.showModal();
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;

@@ -3,11 +3,11 @@ import type { RowStore } from "../rows/store.ts";
 import { element, find, setText } from "./dom.ts";
 import { formatDate, formatSize, toneOf, visible } from "./format.ts";
 
-const ROW_HEIGHT = 28;
 /** Browsers cap the height of an element. A longer list scrolls by more than a pixel for each pixel. */
 const TALLEST = 8_000_000;
 const CELLS = 6;
-const URL_END = 18;
+/** The characters of a URL that always show: at its end, and before the first that tells it from its neighbours. */
+const URL_KEPT = { end: 18, lead: 8 };
 
 /** The list of records. Only the rows in sight exist as elements. */
 export class RecordList {
@@ -32,15 +32,23 @@ export class RecordList {
     };
   }
 
-  get rowsInSight(): number {
-    return Math.max(Math.floor(this.#scroller.clientHeight / ROW_HEIGHT), 1);
+  get isInSight(): boolean {
+    return this.#scroller.checkVisibility({ visibilityProperty: true });
   }
 
-  show(store: RowStore, selection: Selection): void {
+  /** A narrow list has two lines for each row. */
+  get #rowHeight(): number {
+    return Number.parseInt(getComputedStyle(this.#window).getPropertyValue("--row-height"), 10);
+  }
+
+  get rowsInSight(): number {
+    return Math.max(Math.floor(this.#scroller.clientHeight / this.#rowHeight), 1);
+  }
+
+  show(store: RowStore, selection: Selection, keepsPlace = false): void {
     if (store !== this.#shown?.store) this.chosen = undefined;
     this.#shown = { store, selection };
-    this.#top = 0;
-    this.#scrollTop = this.#scroller.scrollTop = 0;
+    if (!keepsPlace) this.#top = this.#scrollTop = this.#scroller.scrollTop = 0;
     for (const line of this.#lines()) delete line.dataset.row;
   }
 
@@ -59,14 +67,14 @@ export class RecordList {
   }
 
   /** Marks the row, and brings it into sight if it is listed. */
-  mark(row: number): void {
+  mark(row: number | undefined): void {
     this.chosen = row;
     const selection = this.#shown?.selection;
-    const index = selection?.indexOf(row) ?? 0;
+    const index = selection?.indexOf(row ?? 0) ?? 0;
     if (selection && index < selection.count && selection.rowAt(index) === row) {
       this.draw();
-      const top = index * ROW_HEIGHT;
-      this.#top = Math.max(Math.min(this.#top, top), top + ROW_HEIGHT - this.#scroller.clientHeight);
+      const top = index * this.#rowHeight;
+      this.#top = Math.max(Math.min(this.#top, top), top + this.#rowHeight - this.#scroller.clientHeight);
     }
     this.draw();
   }
@@ -75,16 +83,20 @@ export class RecordList {
     if (!this.#shown) return;
     const { store, selection } = this.#shown;
     const view = this.#scroller.clientHeight;
-    this.#scrollTo(selection.count * ROW_HEIGHT, view);
-    const first = Math.floor(this.#top / ROW_HEIGHT);
-    const count = Math.min(Math.ceil(view / ROW_HEIGHT) + 1, selection.count - first);
+    // Hidden, it has no place to keep.
+    if (!view) return;
+    const height = this.#rowHeight;
+    this.#scrollTo(selection.count * height, view);
+    const first = Math.floor(this.#top / height);
+    const count = Math.min(Math.ceil(view / height) + 1, selection.count - first);
     while (this.#window.childElementCount < count) this.#window.append(newLine(this.#window.childElementCount));
     while (this.#window.childElementCount > count) this.#window.lastChild?.remove();
-    this.#window.style.transform = `translateY(${Math.round(first * ROW_HEIGHT - this.#top)}px)`;
+    this.#window.style.transform = `translateY(${Math.round(first * height - this.#top)}px)`;
     this.#scroller.removeAttribute("aria-activedescendant");
     for (const [at, line] of this.#lines().entries()) {
       const row = selection.rowAt(first + at);
-      if (line.dataset.row !== `${row}`) fill(line, store, row);
+      if (line.dataset.row !== `${row}`) fill(line, store, row, neighboursOf(selection, first + at));
+      line.classList.toggle("damaged", store.damaged.has(row));
       line.ariaSelected = `${row === this.chosen}`;
       line.ariaPosInSet = `${first + at + 1}`;
       line.ariaSetSize = `${selection.count}`;
@@ -109,27 +121,56 @@ export class RecordList {
 }
 
 function newLine(index: number): HTMLElement {
-  const cells = Array.from({ length: CELLS }, () => element("span"));
-  cells[2] = element("span", "url", element("span"), element("span"));
+  const cells = [
+    element("span", "url", element("span"), element("span")),
+    ...Array.from({ length: CELLS }, () => element("span")),
+  ];
   return Object.assign(element("div", "row", ...cells), { id: `line-${index}`, role: "option" });
 }
 
-function fill(line: HTMLElement, store: RowStore, row: number): void {
+/** Two on each side, since the nearest is often the same capture's request. */
+function neighboursOf(selection: Selection, index: number): number[] {
+  return [-2, -1, 1, 2]
+    .map((step) => index + step)
+    .filter((at) => at >= 0 && at < selection.count)
+    .map((at) => selection.rowAt(at));
+}
+
+/** A URL that does not fit loses the end of its first part. The second starts where it differs from the likest of `others`. */
+function partsOf(url: string, others: string[]): [string, string] {
+  let shared = 0;
+  for (const other of others.filter((one) => one !== url)) {
+    let length = 0;
+    while (length < url.length && url[length] === other[length]) length++;
+    shared = Math.max(shared, length);
+  }
+  const start = url.indexOf("/", url.indexOf("//") + 2);
+  const cut = Math.min(shared > start + 1 ? shared - URL_KEPT.lead : Infinity, url.length - URL_KEPT.end);
+  return [url.slice(0, Math.max(cut, 0)), url.slice(Math.max(cut, 0))];
+}
+
+function fill(line: HTMLElement, store: RowStore, row: number, neighbours: number[]): void {
   const { facets, numbers } = store;
   const status = facets.status.get(row);
-  const url = visible(store.url(row));
+  const url = store.url(row);
+  const { name } = store.inputOf(row);
   const texts = [
+    ...partsOf(
+      url,
+      neighbours.map((one) => store.url(one)),
+    ),
     facets.type.get(row),
     status,
-    url.slice(0, -URL_END),
-    url.slice(-URL_END),
-    facets.mime.get(row),
+    facets.mime.get(row).replace("(none)", ""),
     formatDate(numbers.time.get(row) / 1000),
     formatSize(numbers.size.get(row)),
+    // The end of a name says the most, so the cell is laid out from the right.
+    `\u200e${name}\u200e`,
   ];
-  const cells = line.querySelectorAll("span:not(.url)");
+  const cells = line.querySelectorAll<HTMLElement>("span:not(.url)");
   for (const [at, text] of texts.entries()) setText(cells[at], visible(text));
-  line.children[1].className = toneOf(status);
-  line.title = url;
+  cells[3].className = toneOf(status);
+  cells[7].title = visible(name);
+  line.title = visible(url);
   line.dataset.row = `${row}`;
 }

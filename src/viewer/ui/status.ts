@@ -1,56 +1,82 @@
-// What the page says of the files as a whole: counts, progress and losses.
-import type { Collection } from "../collection.ts";
+// What the page says of the files as a whole: counts and progress.
+import type { Collection, OpenFile } from "../collection.ts";
 import type { Selection } from "../rows/selection.ts";
-import type { Loss } from "../worker/scan.ts";
-import { element, find, setText } from "./dom.ts";
-import { counted, formatCount, formatSize, sentence, visible } from "./format.ts";
+import type { TextSearch } from "../text-search.ts";
+import { find, setText } from "./dom.ts";
+import { counted, formatCount, formatSize, visible } from "./format.ts";
 
-export function drawStatus(collection: Collection, selection: Selection, isFiltered: boolean): void {
-  const { store, state, size, bytesRead } = collection;
-  const isScanning = state === "scanning";
-  const read = `${formatSize(bytesRead)} of ${formatSize(size)}`;
-  find("#workspace").dataset.state = state;
-  find("#list").ariaBusy = `${!selection.isCurrent}`;
+interface ListState {
+  isFiltered: boolean;
+  /** Whether the list has all that has been found. */
+  isSettled: boolean;
+  isSearching: boolean;
+}
+
+const sumOf = (files: OpenFile[], count: (file: OpenFile) => number) =>
+  files.reduce((sum, file) => sum + count(file), 0);
+
+function progressOf({ files, phase }: Collection): { text: string; share: number } {
+  const size = sumOf(files, ({ input }) => input.size);
+  const done = sumOf(files, (file) => (file.phase === phase ? file.bytesRead : file.input.size));
+  const read = `${formatSize(done)} of ${formatSize(size)}`;
+  const isListed = files.every((file) => file.isListed || file.refusal);
+  const texts = {
+    scanning: `Listing: ${read}`,
+    checking: `Checking for damage: ${read}`,
+    cancelled: isListed ? "Check cancelled: there may be more damage" : `Scan cancelled after ${read}`,
+    done: isListed ? "" : "The list is incomplete",
+  };
+  return { text: texts[phase], share: done / (size || 1) };
+}
+
+export function drawStatus(
+  collection: Collection,
+  selection: Selection,
+  { isFiltered, isSettled, isSearching }: ListState,
+): void {
+  const { files, phase } = collection;
+  const isWorking = phase === "scanning" || phase === "checking";
+  const { text, share } = progressOf(collection);
+  find("#workspace").dataset.state = phase;
+  find("#list").ariaBusy = `${!isSettled}`;
   setText(
     find("#count"),
-    `${isFiltered ? `${formatCount(selection.count)} of ` : ""}${counted(store.count, "record")}`,
+    `${isFiltered ? `${formatCount(selection.count)} of ` : ""}${counted(
+      sumOf(files, ({ records }) => records),
+      "record",
+    )}`,
   );
-  setText(find("#scan-state"), { scanning: read, cancelled: `Scan cancelled after ${read}`, done: "" }[state]);
-  Object.assign(find("#progress"), { hidden: !isScanning, value: bytesRead / (size || 1) });
-  find("#cancel").hidden = !isScanning;
+  setText(find("#scan-state"), text);
+  Object.assign(find("#progress"), { hidden: !isWorking, value: share });
+  find("#cancel").hidden = !isWorking;
   find<HTMLButtonElement>("#save").disabled = !selection.count;
 
   find("#no-rows").hidden = selection.count > 0 || !selection.isCurrent;
   find("#clear").hidden = !isFiltered;
   const nothing = isFiltered ? "No record matches" : "No record was found";
-  setText(find("#no-rows p"), isScanning ? `${nothing} so far.` : `${nothing}.`);
+  setText(find("#no-rows p"), phase === "scanning" || isSearching || !isSettled ? `${nothing} so far.` : `${nothing}.`);
 }
 
-function lossLine({ file, range, reason }: Loss): HTMLElement {
-  const place = range ? [formatCount(range.offset), formatCount(range.length)] : ["", "the rest"];
-  const cells = [file, ...place, sentence(reason)].map((text) => element("td", "", visible(text)));
-  return element("tr", "", ...cells);
-}
-
-let drawn: { collection: Collection; table: HTMLElement; lines: number } | undefined;
-
-export function drawLosses(collection: Collection): void {
-  const { listed, ranges, bytes, files } = collection.losses;
-  const box = find<HTMLDetailsElement>("#losses");
-  if (drawn?.collection !== collection) {
-    const headings = ["File", "Offset", "Bytes lost", "Cause"].map((text) => element("th", "", text));
-    drawn = { collection, table: element("table", "", element("tr", "", ...headings)), lines: 0 };
-    find("#losses div").replaceChildren(drawn.table);
-    box.open = matchMedia("(width >= 860px)").matches;
-  }
-  box.hidden = !listed.length;
-  drawn.table.append(...listed.slice(drawn.lines).map(lossLine));
-  drawn.lines = listed.length;
-  const summary = [
-    ranges && `${formatSize(bytes)} lost in ${counted(ranges, "damaged range")}.`,
-    files && `${counted(files, "file")} could not be read to the end.`,
-    ranges + files > listed.length && `The first ${formatCount(listed.length)} are shown here.`,
-    collection.state === "done" && collection.store.count && "Every record that could be recovered is listed.",
+export function drawSearch(search: TextSearch | undefined): void {
+  const box = find("#text-search");
+  box.hidden = !search;
+  if (!search) return;
+  const { state, text, found, progress, unread } = search;
+  const pages = counted(
+    [...found.values()].reduce((sum, { size }) => sum + size, 0),
+    "page",
+  );
+  const sentences = [
+    {
+      searching: `Searching: ${pages} so far.`,
+      stopped: `Stopped at ${Math.floor(progress * 100)}%: ${pages} so far.`,
+      done: `“${visible(text)}” is on ${pages}.`,
+    }[state],
+    unread.pages && `${counted(unread.pages, "page")} could not be decoded.`,
+    unread.files && `${counted(unread.files, "file")} could not be read to the end.`,
   ];
-  setText(find("#losses summary"), summary.filter(Boolean).join(" "));
+  box.dataset.state = state;
+  setText(find("#text-search span"), sentences.filter(Boolean).join(" "));
+  Object.assign(find("#text-search progress"), { hidden: state !== "searching", value: progress });
+  find("#text-search button").hidden = state !== "searching";
 }

@@ -1,8 +1,10 @@
 import type { Collection } from "../collection.ts";
 import { JobRunner } from "../job-runner.ts";
+import { parseUrl } from "../rows/keys.ts";
 import { isRevisit } from "../rows/links.ts";
 import { messageOf } from "../worker/job.ts";
 import type { Content, Description } from "../worker/records.ts";
+import type { Ways } from "./detail.ts";
 import { button, element } from "./dom.ts";
 import { formatCount, formatDate, formatSize, sentence, toneOf, visible } from "./format.ts";
 import { shortened, verdicts } from "./heads.ts";
@@ -33,8 +35,12 @@ export async function showChecks({ collection, row }: OpenRecord, target: HTMLEl
   }
 }
 
-export function summaryOf(open: OpenRecord, checks: HTMLElement, goTo: (row: number) => void): HTMLElement {
-  const { collection, row, description, bodyRow, partner } = open;
+export function summaryOf(
+  open: OpenRecord,
+  checks: HTMLElement,
+  { goTo, follow }: Pick<Ways, "goTo" | "follow">,
+): HTMLElement {
+  const { collection, row, description, bodyRow, partner, content } = open;
   const { store } = collection;
   const { facets, numbers } = store;
   const { archive, offset, length, ordinal } = store.place(row);
@@ -44,6 +50,8 @@ export function summaryOf(open: OpenRecord, checks: HTMLElement, goTo: (row: num
   const where = length ? `offset ${formatCount(offset)}` : `record ${formatCount(ordinal + 1)}`;
   const partnerLink =
     partner !== undefined && button("link", `Linked ${facets.type.get(partner)}`, () => goTo(partner));
+  const target =
+    description.location && (parseUrl(description.location, description.url)?.href ?? description.location);
   const original =
     bodyRow === undefined
       ? element("p", "warn", "This is a revisit, and its original is not in the open files.")
@@ -62,13 +70,23 @@ export function summaryOf(open: OpenRecord, checks: HTMLElement, goTo: (row: num
       "",
       fact(facets.type.get(row)),
       fact(status, toneOf(status)),
-      fact(facets.mime.get(row)),
+      fact(facets.mime.get(row).replace("(none)", "")),
       fact(formatSize(numbers.size.get(row))),
       fact(dateOf(row)),
     ),
-    element("p", "", fact(`${archive.name}, ${where}`, "muted"), partnerLink),
+    element("p", "where", fact(`${archive.name}, ${where}`, "muted"), partnerLink),
     checks,
     isRevisit(store, row) && original,
-    ...description.warnings.map((warning) => element("p", "warn", shortened(sentence(warning)))),
+    target &&
+      element(
+        "p",
+        "",
+        button("link", `Redirects to ${shortened(target)}`, () => follow(target, row)),
+      ),
+    content?.gap &&
+      element("p", "warn", shortened(sentence(bodyRow === row ? content.gap : `in the original, ${content.gap}`))),
+    ...description.warnings.map(({ message, isHarmless }) =>
+      element("p", isHarmless ? "quirk" : "warn", shortened(sentence(message))),
+    ),
   );
 }

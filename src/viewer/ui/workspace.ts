@@ -1,51 +1,71 @@
+import type { OpenFile } from "../collection.ts";
 import { Collection } from "../collection.ts";
+import { follow } from "../follow.ts";
 import { nextTask, SLICE } from "../pace.ts";
+import { parseUrl } from "../rows/keys.ts";
 import { Selection } from "../rows/selection.ts";
+import { TextSearch } from "../text-search.ts";
+import { messageOf } from "../worker/job.ts";
 import type { Input } from "../worker/sources.ts";
 import { Chart } from "./chart.ts";
 import { Detail } from "./detail.ts";
 import { find } from "./dom.ts";
 import { downloadRecords } from "./downloads.ts";
 import { Filters } from "./filters.ts";
-import { counted, formatSize, visible } from "./format.ts";
+import { shortened } from "./heads.ts";
 import { RecordList } from "./list.ts";
-import { drawLosses, drawStatus } from "./status.ts";
+import { drawLosses } from "./losses.ts";
+import { drawOpenFiles } from "./open-files.ts";
+import { drawSearch, drawStatus } from "./status.ts";
+import { toast } from "./toast.ts";
+import type { Stop } from "./trail.ts";
+import { Trail } from "./trail.ts";
+
+/** New results of a search of text are listed at most this often, in milliseconds. */
+const REFRESH_EVERY = 300;
 
 /** Ties the open files to the filters, the chart, the list and the record. */
 export class Workspace {
-  readonly filters = new Filters(() => this.#select());
-  readonly list = new RecordList((row, byPointer) => this.#choose(row, byPointer));
-  readonly detail = new Detail(
-    (row) => this.#choose(row, true),
-    () => this.leaveRecord(),
+  readonly filters = new Filters(
+    () => this.#select(),
+    (text) => this.#searchText(text),
+    () => this.list.focus(),
   );
+  readonly list = new RecordList((row, byPointer) => this.#choose({ row }, byPointer));
+  readonly detail = new Detail({
+    goTo: (row) => this.#choose({ row }, true),
+    follow: (address, row) => this.#follow(address, row),
+    leave: () => this.leaveRecord(),
+    toggleWide: () => this.toggleWide(),
+  });
   readonly #chart = new Chart((facet, label) => this.filters.toggle(facet, label));
+  readonly #trail = new Trail((stop) => this.#arrive(stop));
   readonly #root = find("#workspace");
-  #collection?: Collection;
-  #selection?: Selection;
+  #collection = new Collection(() => this.#onScan());
+  #selection = new Selection(this.#collection.store, { search: "" });
+  /** The same query worked out anew, which takes over once it is complete, so that the list does not flicker. */
+  #fresh?: Selection;
+  #search?: TextSearch;
+  #following = new AbortController();
   #isCatchingUp = false;
   #frame?: number;
+  #refreshing?: ReturnType<typeof setTimeout>;
 
   constructor() {
-    find("#cancel").onclick = () => this.#collection?.cancel();
-    find("#save").onclick = () =>
-      this.#collection && this.#selection && downloadRecords(this.#collection, this.#selection);
+    find("#cancel").onclick = () => this.#collection.cancel();
+    find("#save").onclick = () => downloadRecords(this.#collection, this.#selection);
+    find("#text-search button").onclick = () => this.#search?.stop();
   }
 
-  open(inputs: Input[]): void {
+  add(inputs: Omit<Input, "id">[]): void {
     if (!inputs.length) return;
-    this.detail.clear();
-    this.#collection?.close();
-    const collection = new Collection(inputs, () => collection === this.#collection && this.#onScan(collection));
-    this.#collection = collection;
-    const name = inputs.length > 1 ? counted(inputs.length, "file") : visible(inputs[0].name);
-    document.title = `${name} – WARC viewer`;
-    find("#files").textContent = `${name} · ${formatSize(collection.size)}`;
-    find("#files").title = inputs.map((input) => input.name).join("\n");
-    find("#welcome").hidden = true;
-    find("#toast").hidden = true;
-    this.#root.hidden = false;
-    this.filters.reset();
+    const isFirst = !this.#collection.files.length;
+    this.#collection.add(inputs);
+    this.#showFiles();
+    if (isFirst) {
+      this.detail.clear();
+      this.filters.reset();
+    } else if (this.#search) this.#searchText(this.#search.text);
     this.#draw();
     this.leaveRecord();
   }
@@ -54,34 +74,125 @@ export class Workspace {
   enterRecord(): void {
     if (this.list.chosen === undefined) this.list.move(1);
     if (this.list.chosen === undefined) return;
+    this.#trail.visit({ row: this.list.chosen }, true);
     this.#root.classList.add("reading");
     this.detail.focus();
   }
 
   leaveRecord(): void {
+    if (!this.list.isInSight) this.#trail.leave();
+    this.#showList();
+  }
+
+  /** Gives the record the whole window, or takes that back. */
+  toggleWide(): void {
+    if (this.list.chosen === undefined) return;
+    document.body.classList.toggle("wide");
+    this.enterRecord();
+  }
+
+  #showList(): void {
     this.#root.classList.remove("reading");
+    document.body.classList.remove("wide");
     this.list.focus();
   }
 
-  #choose(row: number, byPointer: boolean): void {
-    if (!this.#collection) return;
-    this.list.mark(row);
-    if (byPointer) this.#root.classList.add("reading");
-    this.detail.show(this.#collection, row);
+  #showFiles(): void {
+    const { files } = this.#collection;
+    find("#welcome").hidden = files.length > 0;
+    this.#root.hidden = !files.length;
+    this.#root.classList.toggle("several", files.length > 1);
+    drawOpenFiles(this.#collection, (closing) => this.#close(closing));
+    this.filters.offerFiles(files.map(({ input }) => input));
   }
 
-  #onScan(collection: Collection): void {
-    const { chosen } = this.list;
-    const isOutdated = this.detail.hasNewPartner || (collection.state !== "scanning" && this.detail.awaitsScan);
-    if (isOutdated && chosen !== undefined) this.detail.show(collection, chosen);
+  #close(files: OpenFile[]): void {
+    for (const file of files) this.#collection.remove(file);
+    if (!this.#collection.files.length) {
+      this.#search?.stop();
+      this.#collection.close();
+      this.#collection = new Collection(() => this.#onScan());
+      this.#trail.restart();
+      this.filters.reset();
+    }
+    this.#showFiles();
+    this.#select();
+    // What it shows may have come from a closed file.
+    this.#arrive(this.list.chosen === undefined ? undefined : { row: this.list.chosen }, false);
+  }
+
+  #choose(stop: Stop, byPointer: boolean): void {
+    this.#trail.visit(stop, !byPointer);
+    this.#arrive(stop, byPointer);
+  }
+
+  #arrive(stop: Stop | undefined, coversList = true): void {
+    const { store } = this.#collection;
+    this.#following.abort();
+    if (!stop || store.closed.has(store.inputOf(stop.row).id)) {
+      this.detail.clear();
+      this.list.mark(undefined);
+      this.#showList();
+      return;
+    }
+    this.list.mark(stop.row);
+    if (coversList) this.#root.classList.add("reading");
+    this.detail.show(this.#collection, stop, !this.list.isInSight);
+  }
+
+  async #follow(address: string, near: number): Promise<void> {
+    this.#following.abort();
+    this.#following = new AbortController();
+    const { signal } = this.#following;
+    const start = parseUrl(address);
+    try {
+      const { url, row } = start
+        ? await follow(this.#collection, start, near, signal)
+        : { url: address, row: undefined };
+      const isLate = this.#collection.phase === "scanning";
+      if (row === undefined) toast(`Not in the archive${isLate ? " so far" : ""}: ${shortened(`${url}`)}`);
+      else {
+        find("#toast").hidden = true;
+        this.#choose({ row, fragment: (url as URL).hash || undefined }, true);
+      }
+    } catch (error) {
+      if (!signal.aborted) toast(`The link could not be followed: ${messageOf(error)}.`, "bad");
+    }
+  }
+
+  #searchText(text: string): void {
+    this.#search?.stop();
+    const onChange = (hasNews: boolean) => {
+      if (search !== this.#search) return;
+      if (hasNews) this.#refreshing ??= setTimeout(() => this.#refresh(), REFRESH_EVERY);
+      this.#catchUp();
+    };
+    const search: TextSearch | undefined = text ? new TextSearch(this.#collection, text, onChange) : undefined;
+    this.#search = search;
+    this.#select();
+  }
+
+  #onScan(): void {
+    this.detail.update(this.#collection);
     this.#catchUp();
   }
 
+  #newSelection(): Selection {
+    clearTimeout(this.#refreshing);
+    this.#refreshing = undefined;
+    return new Selection(this.#collection.store, { ...this.filters.query, found: this.#search?.found });
+  }
+
   #select(): void {
-    if (!this.#collection) return;
-    this.#selection = new Selection(this.#collection.store, this.filters.query);
+    this.#fresh = undefined;
+    this.#selection = this.#newSelection();
     this.list.show(this.#collection.store, this.#selection);
     find("#list").ariaBusy = "true";
+    this.#catchUp();
+  }
+
+  #refresh(): void {
+    this.#fresh = this.#newSelection();
     this.#catchUp();
   }
 
@@ -90,12 +201,16 @@ export class Workspace {
     if (this.#isCatchingUp) return;
     this.#isCatchingUp = true;
     for (;;) {
-      this.#selection?.advance(SLICE);
+      (this.#fresh ?? this.#selection).advance(SLICE);
+      if (this.#fresh?.isCurrent) {
+        [this.#selection, this.#fresh] = [this.#fresh, undefined];
+        this.list.show(this.#collection.store, this.#selection, true);
+      }
       this.#frame ??= requestAnimationFrame(() => {
         this.#frame = undefined;
         this.#draw();
       });
-      if (this.#selection?.isCurrent) break;
+      if (this.#selection.isCurrent && !this.#fresh) break;
       await nextTask();
     }
     this.#isCatchingUp = false;
@@ -103,11 +218,16 @@ export class Workspace {
 
   #draw(): void {
     const [collection, selection] = [this.#collection, this.#selection];
-    if (!collection || !selection) return;
+    const isSettled = selection.isCurrent && !this.#fresh && !this.#refreshing;
     this.filters.offer(collection.store);
     this.#chart.draw(collection.store, selection);
     drawLosses(collection);
-    drawStatus(collection, selection, this.filters.isActive);
+    drawSearch(this.#search);
+    drawStatus(collection, selection, {
+      isFiltered: this.filters.isActive,
+      isSettled,
+      isSearching: this.#search?.state === "searching",
+    });
     this.list.draw();
   }
 }

@@ -46,7 +46,7 @@ export class Cursor {
   async #step(): Promise<void> {
     if (this.#wishes.every(({ ordinal }) => ordinal < this.#position)) this.#rewind();
     // The scan has reported the damage, and skipped it in the same way.
-    this.#records ??= readWarc(this.#source, { recover: true, onDamage() {} });
+    this.#records ??= readWarc(this.#source, { skim: true, recover: true, onDamage() {} });
     const { value: record } = await this.#records.next();
     if (!record) throw new Error("the file has changed since it was scanned");
     const position = this.#position++;

@@ -4,4 +4,10 @@ export interface JobContext<Update = never> {
   report(update: Update): void;
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export function messageOf(error: unknown): string {
+  // Only `warc-streams view` serves files to this page.
+  const { code, cause } = Object(error);
+  if (code === "source-failed")
+    return cause ? "the command that serves the file has stopped" : "the file has changed or gone";
+  return error instanceof Error ? error.message : String(error);
+}

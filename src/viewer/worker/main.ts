@@ -3,9 +3,10 @@ import { type JobContext, messageOf } from "./job.ts";
 import { content, describe, verify } from "./records.ts";
 import { sample } from "./sample.ts";
 import { saveBody, saveRecords } from "./save.ts";
-import { scan } from "./scan.ts";
+import { check, scan } from "./scan.ts";
+import { search } from "./search.ts";
 
-const JOBS = { scan, describe, content, verify, saveBody, saveRecords, sample };
+const JOBS = { scan, check, search, describe, content, verify, saveBody, saveRecords, sample };
 export type Jobs = typeof JOBS;
 
 export type ToWorker =

@@ -1,4 +1,12 @@
-import { type Body, readRecordAt, type Verification, verifyRecord, type WarcRecord } from "../../index.ts";
+import { fileNameOf, gapIn } from "../../content/index.ts";
+import {
+  type Body,
+  readRecordAt,
+  type Verification,
+  verifyRecord,
+  type WarcRecord,
+  type WarningCode,
+} from "../../index.ts";
 import { Cursor } from "./cursor.ts";
 import type { JobContext } from "./job.ts";
 import { type Place, sourceOf } from "./sources.ts";
@@ -12,7 +20,11 @@ export interface Description {
   url?: string;
   warc: Head;
   http?: Head;
-  warnings: string[];
+  /** Where a redirect points. */
+  location?: string;
+  /** What to save the body as. */
+  fileName: string;
+  warnings: { message: string; isHarmless: boolean }[];
 }
 
 /** The start of a body, or all of it. */
@@ -20,12 +32,14 @@ export interface Content {
   bytes: Uint8Array<ArrayBuffer>;
   isCut: boolean;
   contentType?: string;
-  /** Where a redirect points. */
-  location?: string;
+  /** What the record says is missing from it. */
+  gap?: string;
   /** Why it could not be decoded. */
   fault?: string;
 }
 
+/** The warnings that may mean that a body is not all there. */
+const DOUBTFUL: WarningCode[] = ["http-length", "unfinished-coding", "length-corrected"];
 const RECENT_RECORDS = 4;
 const recent = new Map<string, WarcRecord>();
 const cursors = new Map<string, Cursor>();
@@ -50,20 +64,19 @@ async function recentRecordAt(place: Place, signal: AbortSignal): Promise<WarcRe
 }
 
 export async function describe(place: Place, { signal }: JobContext): Promise<Description> {
-  const { type, url, version, headers, http, warnings } = await recentRecordAt(place, signal);
+  const record = await recentRecordAt(place, signal);
+  const { url, version, headers, http, warnings } = record;
+  const redirects = Math.floor((http?.status ?? 0) / 100) === 3;
   const line = http?.method
     ? [http.method, http.target, http.version]
     : [http?.version, http?.status, http?.statusText];
-  // A revisit leaves its payload out on purpose, and crawlers mark that as truncation.
-  const truncated = type === "revisit" ? undefined : headers.get("warc-truncated");
   return {
     url,
     warc: { line: `WARC/${version}`, fields: [...headers] },
     http: http && { line: line.join(" ").trim(), fields: [...http.headers] },
-    warnings: [
-      ...(truncated === undefined ? [] : [`the capture was cut short (${truncated})`]),
-      ...warnings.map(({ message }) => message),
-    ],
+    location: redirects ? http?.headers.get("location") : undefined,
+    fileName: fileNameOf(record),
+    warnings: warnings.map(({ code, message }) => ({ message, isHarmless: !DOUBTFUL.includes(code) })),
   };
 }
 
@@ -74,17 +87,17 @@ async function startOf(body: Body, limit: number): Promise<Content> {
 
 /** A body that fails to decode is given as far as it does, or else as stored. */
 export async function content(
-  { place, limit }: { place: Place; limit: number },
+  { place, limit, method }: { place: Place; limit: number; method?: string },
   context: JobContext,
 ): Promise<Content> {
-  const { body, encodedBody, http, headers } = await recentRecordAt(place, context.signal);
+  const record = await recentRecordAt(place, context.signal);
+  const { body, encodedBody, http, headers } = record;
   let start = await startOf(body, limit);
   if (start.fault && !start.bytes.length) start = { ...(await startOf(encodedBody, limit)), fault: start.fault };
-  const redirects = Math.floor((http?.status ?? 0) / 100) === 3;
   return {
     ...start,
     contentType: (http?.headers ?? headers).get("content-type"),
-    location: redirects ? http?.headers.get("location") : undefined,
+    gap: gapIn(record, method),
   };
 }
 

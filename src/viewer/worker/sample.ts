@@ -31,11 +31,12 @@ const page = (title: string, text: string) => `<!doctype html>
 <meta charset="utf-8">
 <title>${title}</title>
 <link rel="stylesheet" href="${STATIC}/site.css">
-<header><img src="${STATIC}/logo.svg" alt=""> <b>Gull Rock Lighthouse</b> <a href="/visit">Plan a visit</a></header>
+<header><img src="${STATIC}/logo.svg" alt=""> <b>Gull Rock Lighthouse</b> <a href="/tickets">Tickets</a></header>
 <img class="view" src="${STATIC}/dusk.jpg" alt="The rock at dusk">
 <main>
   <h1>${title}</h1>
   <p>${text}</p>
+  <p><a href="/">Home</a> · <a href="/history">History</a> · <a href="/keepers">Keepers</a> · <a href="/lens">The lens</a></p>
   <p>This page, its stylesheet and its pictures are separate records. Nothing here comes from the network.</p>
 </main>
 `;
@@ -83,7 +84,7 @@ export async function sample(): Promise<File> {
     return response;
   }
   const answer = (type: string, body: RecordInit["body"], status = 200) => ({
-    http: { status, headers: { "Content-Type": type, "ArchiveCache-Control": "max-age=3600" } },
+    http: { status, headers: { "Content-Type": type, "Cache-Control": "max-age=3600" } },
     body,
   });
 

@@ -1,4 +1,4 @@
-import { bytesToGzipMembers, WarcWriter } from "../../index.ts";
+import { bytesToGzipMembers, type WarcError, WarcWriter } from "../../index.ts";
 import type { JobContext } from "./job.ts";
 import { recordAt } from "./records.ts";
 import { type ArchiveAddress, type Place, sourceOf } from "./sources.ts";
@@ -39,14 +39,26 @@ class Download {
   }
 }
 
+/** A body that does not decode to its end is given as far as it does, or if that is nothing, as stored. */
 export async function saveBody(
   { place, asStored }: { place: Place; asStored: boolean },
-  { signal }: JobContext,
-): Promise<Blob> {
-  const record = await recordAt(place, signal);
+  context: JobContext,
+): Promise<{ blob: Blob; isDecoded: boolean; fault?: string }> {
+  const record = await recordAt(place, context.signal);
   const download = new Download();
-  for await (const chunk of asStored ? record.encodedBody : record.body) download.add(chunk);
-  return download.finish();
+  let size = 0;
+  let fault: string | undefined;
+  try {
+    for await (const chunk of asStored ? record.encodedBody : record.body) {
+      download.add(chunk);
+      size += chunk.length;
+    }
+  } catch (error) {
+    if (asStored || !/coding|chunk|limit/.test(`${(error as WarcError).code}`)) throw error;
+    fault = (error as WarcError).reason;
+    if (!size) return { ...(await saveBody({ place, asStored: true }, context)), fault };
+  }
+  return { blob: await download.finish(), isDecoded: !asStored, fault };
 }
 
 /** Whether the record is a gzip member of WARC, rather than ARC, zstd or plain. */

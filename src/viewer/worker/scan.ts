@@ -1,117 +1,74 @@
-import type { Capture, WarcRecord } from "../../index.ts";
-import { captureFacts, type Damage, type RandomAccess, readWarc, recordsToCaptures, stage } from "../../index.ts";
-import type { Pair } from "../rows/batch.ts";
-import { type Batch, BatchBuilder } from "../rows/batch.ts";
-import { type JobContext, messageOf } from "./job.ts";
-import { type ArchiveAddress, accessTo, type Input, membersOf } from "./sources.ts";
+import type { Capture, Records, WarcRecord } from "../../index.ts";
+import { captureFacts, recordsToCaptures, stage } from "../../index.ts";
+import type { Batch, CaptureRows } from "../rows/batch.ts";
+import { BatchBuilder } from "../rows/batch.ts";
+import { notAnArchive, openingOf, refusalOf } from "./file-kind.ts";
+import type { JobContext } from "./job.ts";
+import type { PassUpdate } from "./pass.ts";
+import { pass } from "./pass.ts";
+import type { ArchiveAddress, Input } from "./sources.ts";
 
-/** Bytes that gave no record. A file that could not be read at all, or any further, has no range. */
-export interface Loss {
-  file: string;
-  reason: string;
-  range?: { offset: number; length: number };
-}
-
-export interface ScanUpdate {
+export interface ScanUpdate extends PassUpdate {
   rows?: { archive: ArchiveAddress; batch: Batch };
-  /** These come later than their rows. */
-  pairs: Pair[];
-  losses: Loss[];
-  /** Of all the inputs together. */
-  bytesRead: number;
+  /** These come later than their rows, which are counted from the input's first. */
+  captures: CaptureRows[];
 }
 
-const REPORT_EVERY = 80;
 /** A screenful is sent without waiting for the timer. */
 const FIRST_ROWS = 40;
 
-function watched(source: RandomAccess, onRead: (end: number) => void): RandomAccess {
-  return {
-    size: () => source.size(),
-    async *chunks(start, end) {
-      let at = start;
-      for await (const chunk of source.chunks(start, end)) {
-        at += chunk.length;
-        onRead(at);
-        yield chunk;
-      }
-    },
-  };
-}
-
-async function archivesIn(input: Input, index: number) {
-  const source = accessTo(input);
-  const members = await membersOf(source);
-  if (!members) return [{ archive: { key: `${index}`, name: input.name, input }, source }];
-  return members.map(({ name, source }, member) => ({
-    archive: { key: `${index}/${member}`, name: `${input.name}/${name}`, input, member },
-    source,
-  }));
-}
-
-/** Reads every input once, and reports its rows and losses as they are found. */
-export async function scan(inputs: Input[], { report }: JobContext<ScanUpdate>): Promise<void> {
+/** Lists an input by skimming it. Gives why it is no archive, if it is none. */
+export async function scan(input: Input, { signal, report }: JobContext<ScanUpdate>): Promise<string | undefined> {
+  const refusal = await refusalOf(input, await openingOf(input));
+  if (refusal) return refusal;
   const builder = new BatchBuilder();
-  const losses: Loss[] = [];
-  const pairs: Pair[] = [];
+  const captures: CaptureRows[] = [];
   let current: ArchiveAddress | undefined;
-  let bytesRead = 0;
   let found = 0;
+  let hasOtherLoss = false;
 
-  function flush() {
-    const rows = current && builder.count ? { archive: current, batch: builder.take() } : undefined;
-    report({ rows, pairs: pairs.splice(0), losses: losses.splice(0), bytesRead });
-  }
-
-  async function scanArchive(archive: ArchiveAddress, source: RandomAccess) {
+  async function list(records: Records, archive: ArchiveAddress, reportNow: () => void): Promise<void> {
     current = archive;
-    const before = bytesRead;
-    const onRead = (end: number) => {
-      bytesRead = Math.max(bytesRead, before + end);
-    };
-    const onDamage = ({ offset, length, error }: Damage) =>
-      losses.push({ file: archive.name, reason: error.reason, range: { offset, length } });
-    const rowOf = new Map<WarcRecord, number>();
-    const listing = stage(async function* (records: AsyncIterable<WarcRecord>) {
-      for await (const record of records) {
-        builder.add(record, await captureFacts(record));
+    const rowOf = new Map<WarcRecord | undefined, number>();
+    const listing = stage(async function* (given: AsyncIterable<WarcRecord>) {
+      for await (const record of given) {
+        // A body with no digest is read for one. If it is damaged, the check will say so.
+        builder.add(record, await captureFacts(record).catch(() => undefined));
         rowOf.set(record, found);
         record.release();
-        if (++found === FIRST_ROWS || builder.isFull) flush();
+        if (++found === FIRST_ROWS || builder.isFull) reportNow();
         yield record;
       }
     });
-    const pairing = stage(async function* (captures: AsyncIterable<Capture>) {
-      for await (const { request, response, records } of captures) {
-        const isGet = (request?.http?.method?.toUpperCase() ?? "GET") === "GET";
-        if (request && response)
-          pairs.push({ request: rowOf.get(request) as number, response: rowOf.get(response) as number, isGet });
+    const joining = stage(async function* (given: AsyncIterable<Capture>) {
+      for await (const { request, response, records } of given) {
+        const method = request?.http?.method?.toUpperCase() ?? "GET";
+        const rows = records.map((record) => rowOf.get(record) as number);
+        if (rows.length > 1)
+          captures.push({ rows, request: rowOf.get(request), response: rowOf.get(response), method });
         for (const record of records) rowOf.delete(record);
       }
       yield;
     });
-    try {
-      await readWarc(watched(source, onRead), { recover: true, onDamage })
-        .pipeThrough(listing)
-        .pipeThrough(recordsToCaptures())
-        .pipeThrough(pairing)
-        .pipeTo(new WritableStream());
-    } catch (error) {
-      losses.push({ file: archive.name, reason: messageOf(error) });
-    }
-    flush();
+    await records
+      .pipeThrough(listing)
+      .pipeThrough(recordsToCaptures())
+      .pipeThrough(joining)
+      .pipeTo(new WritableStream());
   }
 
-  const timer = setInterval(flush, REPORT_EVERY);
-  for (const [index, input] of inputs.entries()) {
-    const end = bytesRead + input.size;
-    try {
-      for (const { archive, source } of await archivesIn(input, index)) await scanArchive(archive, source);
-    } catch (error) {
-      losses.push({ file: input.name, reason: messageOf(error) });
-    }
-    bytesRead = end;
+  await pass(input, { signal, skim: true }, list, (update) => {
+    hasOtherLoss ||= update.losses.some(({ isForeign }) => !isForeign);
+    const rows = current && builder.count ? { archive: current, batch: builder.take() } : undefined;
+    report({ ...update, rows, captures: captures.splice(0) });
+  });
+  return found || hasOtherLoss ? undefined : notAnArchive(input);
+}
+
+/** Inflates every member, which finds the damage that skimming passed over. */
+export function check(input: Input, { signal, report }: JobContext<PassUpdate>): Promise<void> {
+  async function drain(records: Records) {
+    for await (const _ of records);
   }
-  clearInterval(timer);
-  flush();
+  return pass(input, { signal, filter: () => false }, drain, report);
 }

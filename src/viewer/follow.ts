@@ -1,0 +1,26 @@
+import type { Collection } from "./collection.ts";
+import { parseUrl } from "./rows/keys.ts";
+import { captureOf } from "./rows/links.ts";
+
+const REDIRECT_LIMIT = 10;
+
+/** Where an address leads, through any redirects. `row` is undefined if the open files do not have that. */
+export async function follow(
+  { store, reader }: Collection,
+  start: URL,
+  near: number,
+  signal: AbortSignal,
+): Promise<{ url: URL; row?: number }> {
+  const passed: number[] = [];
+  for (let url = start; ; ) {
+    const row = captureOf(store, url, near, passed);
+    const isRedirect = row !== undefined && /^3(?!04)/.test(store.facets.status.get(row));
+    const location =
+      isRedirect && passed.length < REDIRECT_LIMIT && (await reader.run("describe", store.place(row), signal)).location;
+    const next = location && parseUrl(location, url.href);
+    if (row === undefined || !next) return { url, row };
+    passed.push(row);
+    next.hash ||= url.hash;
+    url = next;
+  }
+}

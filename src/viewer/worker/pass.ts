@@ -1,0 +1,70 @@
+// One pass through an input, as listing, checking and searching each make.
+
+import type { Damage, RandomAccess, ReadOptions, Records } from "../../index.ts";
+import { readWarc } from "../../index.ts";
+import { messageOf } from "./job.ts";
+import type { ArchiveAddress, Input } from "./sources.ts";
+import { archivesIn } from "./sources.ts";
+
+/** Bytes that gave no record. A file that could not be read any further has no range. */
+export interface Loss {
+  archive: Pick<ArchiveAddress, "key" | "name">;
+  reason: string;
+  /** The bytes are not those of any archive. */
+  isForeign?: boolean;
+  range?: { offset: number; length: number };
+}
+
+export interface PassUpdate {
+  losses: Loss[];
+  bytesRead: number;
+}
+
+const REPORT_EVERY = 80;
+
+function watched(source: RandomAccess, onRead: (end: number) => void): RandomAccess {
+  return {
+    size: () => source.size(),
+    async *chunks(start, end) {
+      let at = start;
+      for await (const chunk of source.chunks(start, end)) {
+        at += chunk.length;
+        onRead(at);
+        yield chunk;
+      }
+    },
+  };
+}
+
+/** Gives `work` the records of each of the input's archives. `report` is called now and then, and after each. */
+export async function pass(
+  input: Input,
+  options: ReadOptions,
+  work: (records: Records, archive: ArchiveAddress, reportNow: () => void) => Promise<void>,
+  report: (update: PassUpdate) => void,
+): Promise<void> {
+  const losses: Loss[] = [];
+  let bytesRead = 0;
+  const reportNow = () => report({ losses: losses.splice(0), bytesRead });
+  const timer = setInterval(reportNow, REPORT_EVERY);
+  try {
+    for (const { archive, source } of await archivesIn(input)) {
+      const [before, { key, name }] = [bytesRead, archive];
+      const counted = watched(source, (end) => (bytesRead = Math.max(bytesRead, before + end)));
+      const onDamage = ({ offset, length, error }: Damage) =>
+        losses.push({
+          archive: { key, name },
+          reason: error.reason,
+          isForeign: error.code === "not-archive",
+          range: { offset, length },
+        });
+      await work(readWarc(counted, { ...options, recover: true, onDamage }), archive, reportNow).catch((error) => {
+        options.signal?.throwIfAborted();
+        losses.push({ archive: { key, name }, reason: messageOf(error), isForeign: error?.code === "not-archive" });
+      });
+      reportNow();
+    }
+  } finally {
+    clearInterval(timer);
+  }
+}

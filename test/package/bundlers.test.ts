@@ -27,7 +27,11 @@ const html = (script) => `<!doctype html><script type="module" src="${script}"><
 
 /** Each builds src/index.js into dist, with a page. */
 const BUNDLERS = {
-  vite: (root) => vite.build({ root, logLevel: "error" }),
+  async vite(root) {
+    await vite.build({ root, logLevel: "error" });
+    // Vite sets this, and npm would then leave out the build tools in later tests.
+    delete process.env.NODE_ENV;
+  },
   async webpack(context) {
     const stats = await promisify(webpack)({ context, mode: "production", output: { path: join(context, "dist") } });
     assert.equal(stats.toJson().errors, []);

@@ -232,7 +232,7 @@ for (const [name, startBrowser] of Object.entries(BROWSERS)) {
       test(`${what}, ${place}`, async () => {
         const address = place === "served" ? `${site.origin}/` : VIEWER;
         page = await browser.newPage();
-        await page.setViewport({ width: 1300, height: 1000 });
+        await page.setViewport({ width: 1300, height: 1600 });
         await page.goto(address);
         await run(address).finally(() => page.close());
       });

@@ -100,7 +100,7 @@ test("a file that is no archive is called what it is", async () => {
 });
 
 test("when the command stops during a scan, the page says so, and that the list is incomplete", async () => {
-  const directory = directoryWith({ "many.warc.gz": bytes(...Array(400_000).fill(gzip(record("a")))) });
+  const directory = directoryWith({ "many.warc.gz": Buffer.concat(Array(400_000).fill(gzip(record("a")))) });
   await withCommand(directory, ["many.warc.gz"], async (url, child) => {
     await page.goto(url);
     await page.waitForSelector("#list .row");
@@ -230,7 +230,7 @@ test("a search of text finds pages by what they show, revisits included, and can
   await page.waitForSelector("text=4 of 6 records");
   assert.equal(await listed(), ["split", "coded", "again", "plain"]);
 
-  const long = gzip(typed("long", "text/html", `${"<p>filler</p>".repeat(80_000)}café`));
+  const long = gzip(typed("long", "text/html", `${"<p>filler</p>".repeat(80_000)}caf&eacute;`));
   await page.setInputFiles(
     "#picker",
     join(directoryWith({ "long.warc.gz": bytes(...Array(1500).fill(long)) }), "long.warc.gz"),

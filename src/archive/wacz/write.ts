@@ -38,8 +38,13 @@ export interface WaczOptions {
   title?: string;
   /** A longer description. */
   description?: string;
-  /** The page to open first, which the archives must have. Default for `ts`: that of its first capture. */
-  mainPage?: { url: string; ts?: DateInit };
+  /** The page to open first. */
+  mainPage?: {
+    /** Its URL, which the archives must have. */
+    url: string;
+    /** Its time. Default: that of its first capture. */
+    ts?: DateInit;
+  };
   /** The pages to list. Default: every HTML page that a GET got with status 200. */
   pages?: PageChoice[];
   /** Where the index waits while it is sorted. */

@@ -32,7 +32,7 @@ export interface SourcePiece extends Piece {
   readonly skimmed?: Skimmed;
 }
 
-/** @internal A member that holds one whole record. */
+/** A member that holds one whole record. */
 export interface Skimmed {
   /** Of its content. */
   size: number;

@@ -1,5 +1,5 @@
 import type { Capture } from "../captures/capture.ts";
-import { isResponse, methodOf, sentBody, toCapture } from "../captures/capture.ts";
+import { isResponse, isTruncated, methodOf, sentBody, toCapture } from "../captures/capture.ts";
 import type { MatchOptions, RequestBody } from "../captures/request-identity.ts";
 import { bodyIdentity, hasNearMatches, urlIdentity } from "../captures/request-identity.ts";
 import type { SecretOptions } from "../captures/secrets/redactor.ts";
@@ -65,10 +65,12 @@ export const bodyOfWanted = ({ body, headers }: Wanted): RequestBody => ({
   contentType: headers.get("content-type") ?? "",
 });
 
-/** A stored request's body. Undefined if it cannot be read, or is longer than `limit`. */
+/** A stored request's body. Undefined if it is cut, cannot be read, or is longer than `limit`. */
 export async function storedBody(request: WarcRecord, limit = limits.bodySize): Promise<RequestBody | undefined> {
   const { bytes, hasMore, error } = await sentBody(request).start(limit);
-  return hasMore || error ? undefined : { bytes, contentType: request.http?.headers.get("content-type") ?? "" };
+  return hasMore || error || isTruncated(request)
+    ? undefined
+    : { bytes, contentType: request.http?.headers.get("content-type") ?? "" };
 }
 
 function mayHaveMethod({ entry, knowsMethods }: Located, method: string): boolean {

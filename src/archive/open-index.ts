@@ -1,3 +1,4 @@
+import { WarcError } from "../io/errors.ts";
 import { cachedSource } from "../io/sources/cached-source.ts";
 import type { RandomAccess, SeekableSource } from "../io/sources/source.ts";
 import { toRandomAccess } from "../io/sources/source.ts";
@@ -41,5 +42,10 @@ export async function openIndex(given: SeekableSource, options: UrlSourceOptions
   const lines = await (onlyShard === undefined
     ? openSortedFile(source)
     : openBlocks(cached, await shardOpener(source, onlyShard)));
+  if (lines.lacksSurtKeys)
+    throw new WarcError(
+      "bad-index",
+      "the index's keys are not in SURT form; `warc-streams cdx --sort` makes one whose are",
+    );
   return { lookup: (url, lookup) => lookUp((prefix, start) => entriesWith(lines, prefix, start), url, lookup) };
 }

@@ -38,6 +38,8 @@ export async function* readEntries(
 ): AsyncGenerator<WarcRecord> {
   if (!(concurrency >= 1 && delay >= 0))
     throw new WarcError("invalid-argument", "concurrency is a number from 1 on, and delay from 0 on");
+  if (!(base instanceof URL || typeof base === "function"))
+    throw new WarcError("invalid-argument", "base is a URL object, or a function that opens a file by its name");
   const paced = { ...remote, fetch: pacedFetch(remote.fetch ?? ((...request) => fetch(...request)), delay) };
   const open = base instanceof URL ? (filename: string) => urlSource(urlUnder(base, filename), paced) : base;
 

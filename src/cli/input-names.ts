@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, sep } from "node:path";
 import { isWebAddress, urlUnder } from "../io/sources/under-base.ts";
 import { ARCHIVE } from "../node/files/archive-paths.ts";
 import type { Values } from "./command.ts";
@@ -45,4 +45,12 @@ export async function inputNames(
     if (names.length === before) throw new UsageError(`${list} has no input in it`);
   }
   return names;
+}
+
+/** For each path, as little of its end as tells it from the others. */
+export function shortestNames(paths: string[]): string[] {
+  const endings = paths.map((path) => path.split(sep).map((_, at, steps) => steps.slice(-1 - at).join("/")));
+  const counts = new Map<string, number>();
+  for (const ending of endings.flat()) counts.set(ending, (counts.get(ending) ?? 0) + 1);
+  return endings.map((own, at) => own.find((ending) => counts.get(ending) === 1) ?? paths[at]);
 }

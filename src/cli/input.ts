@@ -4,6 +4,7 @@ import { openFiles } from "../archive/archive.ts";
 import type { ArchiveFile } from "../archive/wacz/read.ts";
 import { type ReadOptions, readWarc } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import type { Damage } from "../codec/warc/recover.ts";
 import { inFile, WarcError } from "../io/errors.ts";
 import type { SeekableSource } from "../io/sources/source.ts";
 import { toRandomAccess } from "../io/sources/source.ts";
@@ -89,6 +90,16 @@ function rethrow(error: unknown): never {
 export function noteFailure(error: unknown, about?: string): void {
   complain(error, about);
   process.exitCode = 1;
+}
+
+/** Options for an archive that reads on after damage, and names each place once. */
+export function namingDamage() {
+  const named = new Set<string>();
+  function onDamage({ error }: Damage): void {
+    if (!named.has(error.message)) noteFailure(error);
+    named.add(error.message);
+  }
+  return { recover: true, onDamage, named };
 }
 
 /** One damaged input among several must not keep the others from being read. */

@@ -1,6 +1,5 @@
 // What the commands do with each file, or part of a file. These may run in worker threads.
 
-import { basename, relative } from "node:path";
 import { shortName } from "../archive/cdx/fields.ts";
 import type { IndexOptions } from "../archive/cdx/indexer.ts";
 import { indexLines } from "../archive/cdx/indexer.ts";
@@ -14,8 +13,13 @@ import { listJob, warcioIndexJob } from "./list-jobs.ts";
 import { archiveBytes } from "./output.ts";
 import { statsJob } from "./stats-job.ts";
 
-const cdxJob: Job<string, IndexOptions & { root?: string }> = async function* (read, options, name, open) {
-  const filename = options.root ? relative(options.root, name) : basename(name);
+const cdxJob: Job<string, IndexOptions & { filenames: Map<string, string> }> = async function* (
+  read,
+  options,
+  name,
+  open,
+) {
+  const filename = options.filenames.get(name);
   const source = options.fields?.map(shortName).includes("recordDigest")
     ? ((await open()) as SeekableSource)
     : undefined;

@@ -59,6 +59,8 @@ function requiredText(pattern: string): string {
 
 /** RE2 takes linear time, whatever the pattern. It is slow to load and to run, so plain text does without it. */
 async function compile(pattern: string, { fixed, ignoreCase }: GrepOptions): Promise<Search> {
+  if (typeof pattern !== "string")
+    throw new WarcError("invalid-argument", "a pattern is a string in RE2 syntax, not a RegExp");
   if (/[\r\n]/.test(pattern))
     throw new WarcError("invalid-argument", "a pattern is matched in one line, so it cannot have a line break");
   if (fixed || !pattern.match(SPECIAL)) return { required: pattern };

@@ -44,7 +44,7 @@ export async function visibleText(record: WarcRecord): Promise<Pick<PageText, "t
   const source = await record.body.text();
   const type = mimeTypeOf(record);
   if (!source || (!type && !/^\s*<(!doctype html|html|head|body|title|!--)/i.test(source))) return undefined;
-  return type === "text/plain" ? { title: "", text: source } : readHtml(source);
+  return type === "text/plain" ? { title: "", text: source } : readHtml(source, type === "application/xhtml+xml");
 }
 
 export function textReader({ anyStatus }: PageTextOptions): Reader<PageText> {

@@ -11,6 +11,8 @@ export interface MarkupEvents {
   /** Whether text is needed just now. Default: always. */
   wantsText?(): boolean;
   onText?(text: string): void;
+  /** CDATA sections are text, as they always are in XML. */
+  hasCdata?: boolean;
 }
 
 /** In these, `&` is just a character. */
@@ -64,7 +66,8 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
         const text = source.slice(start, end);
         onText(text.includes("&") && !RAW_TEXT.test(tag) ? (xmlMode ? decodeXML : decodeHTML)(text) : text);
       },
-      oncdata: (start, end, closing) => xmlMode && wantsText() && onText(source.slice(start, end - closing)),
+      oncdata: (start, end, closing) =>
+        (xmlMode || events.hasCdata) && wantsText() && onText(source.slice(start, end - closing)),
       onattribname(start, end) {
         const name = wantsAttribute && nameAt(start, end);
         attribute = name && wantsAttribute(tag, name) ? name : "";

@@ -182,4 +182,21 @@ test("import writes a WARC from a HAR, or nothing", async () => {
   );
 });
 
+test("split --force replaces no input, and leaves no mix of old and new parts", async () => {
+  const pages = Array.from({ length: 12 }, (_, at) => page(`http://a.test/${at}`, noise(4000, at)));
+  const directory = directoryWith({ "in.warc.gz": await written(pages) });
+  const parts = () =>
+    readdirSync(join(directory, "out")).map((name) => text(readFileSync(join(directory, "out", name))));
+  await warcStreams(directory, "split in.warc.gz -o out --size 20kB");
+  const before = parts();
+  for (const [args, message] of [
+    ["out/part-00001.warc.gz --size 5kB", "part-00001.warc.gz is an input"],
+    ["in.warc.gz --size 40kB", "part-00002.warc.gz would be left over"],
+  ]) {
+    const { code, err } = await warcStreams(directory, `split ${args} -o out --force`);
+    assert.equal([code, err.includes(message), parts()], [1, true, before]);
+  }
+  assert.is((await warcStreams(directory, "split in.warc.gz -o out --size 10kB --force")).code, 0);
+});
+
 test.run();

@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { openIndex, readIndex, surt } from "warc-streams";
 import { openFile } from "warc-streams/node";
-import { bytes, collect, fails, gzip, noise, readAll, response, text } from "../support/archives.ts";
+import { bytes, collect, fails, gzip, nameOf, noise, readAll, response, text } from "../support/archives.ts";
 import { directoryWith, warcStreams } from "../support/command.ts";
 import { serve } from "../support/http-server.ts";
 
@@ -208,6 +208,51 @@ test("a WACZ, a directory and cdxj-indexer's blocks need no --base", async () =>
       [0, ["http://example.com/a/1", "http://example.com/a/2"].slice(0, index === "." ? 1 : 2)],
     );
   }
+});
+
+test("what cdx and ls print leads back to each record: in subfolders, under one name twice, and in a WACZ", async () => {
+  const directory = directoryWith({ "packed.warc.gz": gzip(response("packed", "", "body")) });
+  for (const name of ["a", "b"]) {
+    mkdirSync(join(directory, "in", name), { recursive: true });
+    writeFileSync(join(directory, "in", name, "data.warc.gz"), gzip(response(name, "", "body")));
+  }
+  await warcStreams(directory, "wacz packed.warc.gz -o in/c.wacz");
+  await warcStreams(directory, "cdx --sort in -o in/index.cdxj");
+  assert.is((await warcStreams(directory, "lookup example.com/* --index in/index.cdxj -o out.warc")).code, 0);
+  assert.equal((await readAll(readFileSync(join(directory, "out.warc")))).map(nameOf), ["a", "b", "packed"]);
+  for (const { file, offset, url } of (await warcStreams(directory, "ls --json in")).lines.map((line) =>
+    JSON.parse(line),
+  ))
+    assert.match((await warcStreams(directory, `extract ${file} ${offset}`)).out, url);
+  assert.match((await warcStreams(directory, "cdx --base in a/data.warc.gz")).out, '"filename": "a/data.warc.gz"');
+  assert.is((await warcStreams(directory, "cdx --records respnse in")).code, 2);
+});
+
+test("a damaged file is named, and the others are searched; an index with plain keys is refused", async () => {
+  const directory = directoryWith({
+    "a.warc.gz": gzip(response("a", "", "body")).subarray(0, -20),
+    "b.warc.gz": gzip(response("b", "", "body")),
+    "plain.txt": " CDX N b a\nexample.com/b 20200102030405 http://example.com/b\n",
+  });
+  const { code, lines, err } = await warcStreams(directory, "lookup example.com/b --index .");
+  assert.equal([code, lines.length, err.includes("a.warc.gz")], [1, 1, true]);
+  assert.match((await warcStreams(directory, "lookup example.com/b --index plain.txt")).err, "not in SURT form");
+});
+
+test("a server that falls silent, before its head or after, is asked again", async () => {
+  const member = gzip(response("a", "", "body"));
+  let tries = 0;
+  await using site = await serve(({ headers }, reply) => {
+    if (++tries === 1) return;
+    const start = Number(/\d+/.exec(headers.range));
+    reply.writeHead(206, { "content-range": `bytes ${start}-${member.length - 1}/${member.length}` });
+    if (tries === 2) reply.write(member.subarray(start, start + 9));
+    else reply.end(member.subarray(start));
+  });
+  const directory = directoryWith({ "a.warc.gz": member });
+  await warcStreams(directory, "cdx a.warc.gz -o a.cdxj");
+  const args = `lookup example.com/a --index a.cdxj --base ${site.origin} --timeout 500ms -o out.warc`;
+  assert.equal([(await warcStreams(directory, args)).code, tries > 2], [0, true]);
 });
 
 test.run();

@@ -1,3 +1,4 @@
+import { zipSync } from "fflate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { openArchive, replayFetch } from "warc-streams";
@@ -101,8 +102,50 @@ test("what is no HAR, or too large, is refused with the cause", async () => {
     harOf({ ...entry(1, "/", {}), startedDateTime: "" }),
   ])
     await fails(collect(readHar(wrong)), "not-archive");
-  const gigabyte = { size: async () => 1e9, chunks: () => ({ [Symbol.asyncIterator]: () => assert.unreachable() }) };
+  const gigabyte = {
+    size: async () => 1e9,
+    async *chunks(_, end) {
+      assert.ok(end < 100);
+      yield bytes('{"log"');
+    },
+  };
   await fails(collect(readHar(gigabyte)), "limit");
+});
+
+const post = (second, path, length, postData, answer, more = {}) =>
+  entry(second, path, answer, { request: { method: "POST", postData }, sent: { "content-length": length }, ...more });
+
+test("a request whose body the browser did not save is named and marked, and answers no other", async () => {
+  const moved = post(4, "/moved", "3", { text: "a=1" }, {}, { status: 307, headers: { location: "/again" } });
+  const har = harOf(
+    post(1, "/blob", "3", undefined, { text: "x" }),
+    post(2, "/bytes", "4", { text: "", params: [] }, { text: "x" }),
+    post(3, "/mangled", "3", { text: "\b\ufffd\x01" }, { text: "x" }),
+    { ...moved, response: { ...moved.response, redirectURL: "https://example.com/again" } },
+    post(5, "/again", "3", { text: "" }, { text: "got a=1" }),
+  );
+  const told = [];
+  const records = await collect(readHar(har, { onIncomplete: (url) => told.push(url) }));
+  const lacking = ["blob", "bytes", "mangled"].map((name) => `https://example.com/${name}`);
+  const marked = records.filter(({ type, headers }) => type === "request" && headers.has("warc-truncated"));
+  assert.equal([told, marked.map(({ url }) => url)], [lacking, lacking]);
+  const fetch = replayFetch(await openArchive(await written(records)));
+  assert.is(await (await fetch("https://example.com/moved", { method: "POST", body: "a=1" })).text(), "got a=1");
+  await fails(fetch(lacking[0], { method: "POST" }), "not-archived");
+});
+
+test("Playwright's attached bodies are read, and no other file", async () => {
+  const [sent, page] = ["a", "b"].map((digit) => `${digit.repeat(40)}.bin`);
+  const har = harOf(
+    post(1, "/page", "2", { text: "", _file: sent }, { mimeType: "text/html; charset=latin1", _file: page }),
+    entry(2, "/theft", { size: 6, _file: "key.pem" }),
+  );
+  const files = { [sent]: bytes("\0\xff"), [page]: bytes("caf\xc3\xa9"), "key.pem": bytes("s3cret") };
+  const records = await collect(readHar(zipSync({ "har.har": har, ...files })));
+  assert.equal(
+    [text(await records[1].body.bytes()), await records[2].body.text(), await records[4].body.text()],
+    ["\0\xff", "café", ""],
+  );
 });
 
 test.run();

@@ -13,6 +13,12 @@ test("text is what a reader sees, with a line for each block", async () => {
     ["<h1>One</h1><p>Two\n  words<br>three</p><ul><li>a<li>b</ul>", "One\nTwo words\nthree\na\nb"],
     ["<p>un<b>broken</b> <span>and</span><span>joined</span><img>apart", "unbroken andjoined apart"],
     ["<table><tr><th>a</th> <th>b</th><tr><td>1<td>2</table>", "a\tb\n1\t2"],
+    ["<table><tr><td>a<td> </td><td>c<td><tr><td></td><td>b</td><td>c<tr><td><td></table>", "a\t\tc\n\tb\tc"],
+    ["<table><tr><td><p>a</p></td><td>b<br>c</td><td>d</table>", "a\nb\nc\td"],
+    ["<div><p hidden>no<br>no<p>a<p hidden>no</div>b<p hidden>no</p>c", "a\nbc"],
+    ["<ul><li hidden>no<ul><li>no</li></ul>no<li>a<li hidden>no</ul>b", "a\nb"],
+    ["<table><tr hidden><td>no<tr><td hidden><table><tr><td>no</table><td>a<td>b</table>", "a\tb"],
+    [`<script><!-- write("<script src=a></script>"); no(); //--></script>a<script><!-- no //--></script>b`, "ab"],
     ["<p>x</p><pre>\nif a:\n\n    b &lt; c\n</pre>y", "x\nif a:\n\n    b < c\ny"],
     ["a<script>if (a<b) '</p>'</script><style>p {}</style><!-- no --><template><p>no</p></template>b", "ab"],
     ['<div hidden><div>no</div>no</div><span style="display: none">no</span>yes', "yes"],
@@ -24,6 +30,7 @@ test("text is what a reader sees, with a line for each block", async () => {
     pages.map(({ text, title }) => text + title),
     cases.map(([, text]) => text),
   );
+  assert.is((await pagesIn([html("x", "<p><![CDATA[a < b]]></p>", "application/xhtml+xml")]))[0].text, "a < b");
 });
 
 test("pages are decoded and read in their charset; other bodies and statuses are passed over", async () => {

@@ -9,6 +9,8 @@ import { isEntryLine, isLegend } from "./entry.ts";
 export interface SortedLines {
   /** The legend, in classic CDX. */
   legend?: string;
+  /** Its first lines have plain URLs for keys, as some old indexes do. */
+  lacksSurtKeys?: boolean;
   /** Lines in order, from the first that is not below `target`, or from somewhat before it. They may end with those that have `prefix`. */
   from(target: string, prefix?: string): AsyncIterable<string[]>;
 }
@@ -28,7 +30,7 @@ export function notSorted(): WarcError {
 export async function openSortedFile(source: RandomAccess, sortedPart = (line: string) => line): Promise<SortedLines> {
   const size = await source.size();
   const opening = await readRange(source, 0, KiB);
-  const [first] = decoder.decode(opening).split(/\r?\n/, 1);
+  const [first, second = ""] = decoder.decode(opening).split(/\r?\n/, 2);
   const legend = isLegend(first) ? first : undefined;
   if (compressedMagic(opening) || (legend && !/^ ?CDX [NA] b /.test(legend))) {
     throw new WarcError("bad-index", "only an uncompressed index whose lines start with key and time can be searched");
@@ -66,5 +68,6 @@ export async function openSortedFile(source: RandomAccess, sortedPart = (line: s
     if (start + 2 * PAGE < size) yield* source.chunks(start + 2 * PAGE);
   }
 
-  return { legend, from: (target) => lineBatches(chunksFrom(target)) };
+  const lacksSurtKeys = /^[^\s)]+ \d{14}.*[ "]https?:\/\//.test(legend ? second : first);
+  return { legend, lacksSurtKeys, from: (target) => lineBatches(chunksFrom(target)) };
 }

@@ -1,13 +1,18 @@
+import { relative } from "node:path";
 import { writeBlocks } from "../../archive/cdx/blocks.ts";
 import { needsRequests, USUAL_FIELDS } from "../../archive/cdx/fields.ts";
 import type { IndexOptions } from "../../archive/cdx/indexer.ts";
 import { legendFor } from "../../archive/cdx/indexer.ts";
 import { sortBatches } from "../../archive/cdx/sort.ts";
+import { RECORD_TYPES } from "../../codec/warc/field-rules.ts";
 import { Flattened } from "../../io/async/batches.ts";
+import { quote } from "../../io/errors.ts";
 import { joinLines } from "../../io/sources/lines.ts";
+import { inputNameOf } from "../../node/threads/inputs.ts";
+import type { Input } from "../../node/threads/jobs.ts";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
 import { goOnAmong, JOB_FLAGS, outcomesOf, resolveInputs, SKIM_FLAG, valuesOf } from "../input.ts";
-import { INPUT_FLAGS } from "../input-names.ts";
+import { INPUT_FLAGS, shortestNames } from "../input-names.ts";
 import { OUTPUT_FLAGS, writeOutput, writeText } from "../output.ts";
 
 /** The lines of texts that each end with a line feed. */
@@ -16,6 +21,13 @@ async function* linesIn(texts: AsyncIterable<string>): AsyncGenerator<string[]> 
 }
 
 const listed = (text: string | undefined) => text?.match(/[^\s,]+/g) ?? undefined;
+
+/** What the index calls each input: its last part, unless that is another's too or a root is given. */
+function filenamesOf(inputs: Input[], root: string | undefined): Map<string, string> {
+  const names = [...new Set(inputs.map(({ name }) => name))];
+  const filenames = root === undefined ? shortestNames(names) : names.map((name) => relative(inputNameOf(root), name));
+  return new Map(names.map((name, at) => [name, filenames[at]]));
+}
 
 export const command = defineCommand({
   usage: ["INPUT..."],
@@ -36,7 +48,7 @@ status, digest, length, offset, filename, referrer, method, a WARC field, or htt
       help: "write the sorted index there in gzipped blocks, and print their summary",
     },
     lines: { short: "l", value: "N", help: "the lines in one such block; default: 300" },
-    "dir-root": { value: "DIR", help: "name files by their path from DIR, not by their last part" },
+    "dir-root": { value: "DIR", help: "name files by their path from DIR; default: --base, or else their last part" },
     ...INPUT_FLAGS,
     ...OUTPUT_FLAGS,
     ...SKIM_FLAG,
@@ -62,6 +74,9 @@ status, digest, length, offset, filename, referrer, method, a WARC field, or htt
         ? [...USUAL_FIELDS, ...digests, ...(more ?? [])]
         : undefined;
     const types = values.records === "all" ? "all" : listed(values.records);
+    const unknown = types !== "all" && types?.find((type) => !RECORD_TYPES.includes(type));
+    if (unknown)
+      throw new UsageError(`--records takes "all", or some of ${RECORD_TYPES.join(", ")}; not ${quote(unknown)}`);
     const options: IndexOptions = { postAppend, format, fields, types };
     const wholeFiles = postAppend || needsRequests(fields);
     if (wholeFiles && values.range)
@@ -70,7 +85,12 @@ status, digest, length, offset, filename, referrer, method, a WARC field, or htt
       );
     const size = wholeNumber("--lines", values.lines, 1) ?? 300;
     const inputs = await resolveInputs(operands, values);
-    const outcomes = outcomesOf("cdx", inputs, { ...options, root: values["dir-root"] }, { ...values, wholeFiles });
+    const outcomes = outcomesOf(
+      "cdx",
+      inputs,
+      { ...options, filenames: filenamesOf(inputs, values["dir-root"] ?? values.base) },
+      { ...values, wholeFiles },
+    );
     const texts = valuesOf(outcomes, goOnAmong(inputs));
 
     async function* blocks(filename: string, summary: string[]) {

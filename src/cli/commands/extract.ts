@@ -5,14 +5,13 @@ import { sentUrl } from "../../captures/urls/sent-url.ts";
 import { readRecordAt } from "../../codec/read-at.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { toDate } from "../../codec/warc/dates.ts";
-import type { Damage } from "../../codec/warc/recover.ts";
 import { spoolBytes } from "../../io/bodies/spool.ts";
 import { quote } from "../../io/errors.ts";
 import type { SeekableSource } from "../../io/sources/source.ts";
 import { openArchive } from "../../node/archive/open-archive.ts";
 import { inputsAt } from "../../node/threads/inputs.ts";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
-import { aboutInput, archiveOf, noteFailure, resolveInputs } from "../input.ts";
+import { aboutInput, archiveOf, namingDamage, resolveInputs } from "../input.ts";
 import { INPUT_FLAGS, inputNames } from "../input-names.ts";
 import { isStdout, OUTPUT_FLAGS, writeOutput } from "../output.ts";
 import { printable } from "../terminal.ts";
@@ -50,14 +49,7 @@ async function derivedRecord(
 }
 
 async function byUrl(locations: string[], url: string, at: string | undefined): Promise<WarcRecord> {
-  const named = new Set<string>();
-  const options = {
-    recover: true,
-    onDamage({ error }: Damage) {
-      if (!named.has(error.message)) noteFailure(error);
-      named.add(error.message);
-    },
-  };
+  const options = namingDamage();
   const [location] = locations;
   const archive = await (locations.length > 1
     ? archiveOf(await resolveInputs(locations, {}), options)
@@ -68,7 +60,7 @@ async function byUrl(locations: string[], url: string, at: string | undefined): 
   for await (const entry of archive.lookup(url, { match: "exact", limit: 1 }))
     hint = `; it has ${quote(shownUrl(entry.url))}`;
   throw new Error(
-    `${locations.length > 1 ? "the inputs have" : `${location} has`} no ${named.size ? "readable " : ""}capture of ${quote(shownUrl(url))}${hint}`,
+    `${locations.length > 1 ? "the inputs have" : `${location} has`} no ${options.named.size ? "readable " : ""}capture of ${quote(shownUrl(url))}${hint}`,
   );
 }
 

@@ -8,8 +8,8 @@ import { say } from "../terminal.ts";
 
 export const command = defineCommand({
   usage: ["FILE.har -o FILE"],
-  about: `Turns a HAR file of up to 500 MiB, as a browser's developer tools save it, into a WARC that replays. Passwords,
-keys, tokens and cookies are replaced. Each entry that has no response, or whose body was not saved, is named.`,
+  about: `Turns a HAR file of up to 500 MiB, as a browser's developer tools save it, into a WARC that replays. Playwright's
+attached bodies and ZIPs are read too. Secrets are replaced as in any capture. Each entry that lacks a body is named.`,
   flags: {
     ...OUTPUT_FLAGS,
     ...COMPRESS_FLAGS,

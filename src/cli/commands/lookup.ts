@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Archive } from "../../archive/archive.ts";
 import type { IndexEntry } from "../../archive/cdx/entry.ts";
@@ -9,15 +9,18 @@ import { openIndex } from "../../archive/open-index.ts";
 import type { EntryBase } from "../../archive/read-entries.ts";
 import { readEntries } from "../../archive/read-entries.ts";
 import { shownUrl } from "../../captures/secrets/redactor.ts";
+import { ignore } from "../../io/async/iterate.ts";
 import { plural } from "../../io/errors.ts";
 import { pacedFetch } from "../../io/sources/paced-fetch.ts";
 import { isWebAddress, stepsOf } from "../../io/sources/under-base.ts";
+import type { UrlSourceOptions } from "../../io/sources/url-source.ts";
 import { openArchive } from "../../node/archive/open-archive.ts";
 import { ARCHIVE } from "../../node/files/archive-paths.ts";
 import { openFile } from "../../node/files/open-file.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { SOFTWARE } from "../../platform/version.ts";
 import { asUsageError, defineCommand, required, UsageError, wholeNumber } from "../command.ts";
-import { noteFailure } from "../input.ts";
+import { namingDamage, noteFailure } from "../input.ts";
 import {
   archiveBytes,
   COMPRESS_FLAGS,
@@ -31,12 +34,10 @@ import { SELECTION_FLAGS } from "../rule-flags.ts";
 import { explain, jsonLine, printable, say, startStatusLine } from "../terminal.ts";
 import { checkTime, parseDuration } from "../units.ts";
 
-const HEADERS = { "user-agent": SOFTWARE };
-
-async function indexAt(location: string, paced: typeof fetch): Promise<Index> {
-  if (isWebAddress(location)) return openIndex(new URL(location), { headers: HEADERS, fetch: paced });
+async function indexAt(location: string, remote: UrlSourceOptions): Promise<Index> {
+  if (isWebAddress(location)) return openIndex(new URL(location), remote);
   return ARCHIVE.test(location) || statSync(location).isDirectory()
-    ? openArchive(location)
+    ? openArchive(location, namingDamage())
     : openIndex(await openFile(location));
 }
 
@@ -49,7 +50,13 @@ function baseFor(index: Index, location: string, base: string | undefined): Entr
   }
   if (base === undefined && isWebAddress(location))
     throw new UsageError("--base is missing: the URL that the index's file names are relative to");
-  return (name) => openFile(join(base ?? dirname(location), ...stepsOf(name)));
+  const folder = base ?? dirname(location);
+  // An index may name a file by its last part alone, though it is in a subfolder or a WACZ.
+  const finder = lazy(async () => fileFinder((await openArchive(folder)).catalog.files));
+  return async (name) => {
+    const path = join(folder, ...stepsOf(name));
+    return (existsSync(path) ? undefined : (await finder().catch(ignore))?.(name)?.source) ?? openFile(path);
+  };
 }
 
 export const command = defineCommand({
@@ -69,6 +76,7 @@ CDX server, by its path or URL. Exits with 1 if nothing matches, or a record cou
     base: { value: "URL_OR_DIR", help: "what the index's file names are relative to; default: a local index's folder" },
     concurrency: { short: "c", value: "N", help: "records to fetch at once; default: 4" },
     delay: { value: "DURATION", help: "between two requests; default: none, and a pause when the server is busy" },
+    timeout: { value: "DURATION", help: "of silence, after which a range is asked for again; default: 30s" },
     ...OUTPUT_FLAGS,
     ...COMPRESS_FLAGS,
   },
@@ -89,7 +97,8 @@ CDX server, by its path or URL. Exits with 1 if nothing matches, or a record cou
       mime: values.mime?.join(),
       limit: wholeNumber("--limit", values.limit, 1),
     };
-    const index = await indexAt(location, pacedFetch(fetch, delay));
+    const remote = { headers: { "user-agent": SOFTWARE }, timeout: parseDuration("--timeout", values.timeout) };
+    const index = await indexAt(location, { ...remote, fetch: pacedFetch(fetch, delay) });
     const total = { found: 0, fetched: 0, revisits: 0 };
     async function* entries() {
       try {
@@ -111,7 +120,7 @@ CDX server, by its path or URL. Exits with 1 if nothing matches, or a record cou
       const concurrency = wholeNumber("--concurrency", values.concurrency, 1);
       const onError = (error: unknown, { url }: IndexEntry) => noteFailure(`${shownUrl(url)}: ${explain(error)}`);
       const progress = startStatusLine();
-      for await (const record of readEntries(entries(), from, { concurrency, delay, onError, headers: HEADERS })) {
+      for await (const record of readEntries(entries(), from, { concurrency, delay, onError, ...remote })) {
         progress.show(`${plural(++total.fetched, "record")} fetched`);
         total.revisits += Number(record.type === "revisit");
         yield record;

@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
-import { resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import type { ArchiveFile } from "../../archive/wacz/read.ts";
 import { plural } from "../../io/errors.ts";
 import { isWebAddress } from "../../io/sources/under-base.ts";
 import { archivesAt } from "../../node/files/archive-paths.ts";
 import { openFile } from "../../node/files/open-file.ts";
 import { defineCommand, parsePort, UsageError } from "../command.ts";
-import { INPUT_FLAGS, inputNames } from "../input-names.ts";
+import { INPUT_FLAGS, inputNames, shortestNames } from "../input-names.ts";
 import { noArchives, onStopSignal, say } from "../terminal.ts";
 import { serveViewer } from "../view-server.ts";
 
@@ -16,14 +16,6 @@ function openBrowser(url: string): void {
   spawn(OPENERS[process.platform] ?? "xdg-open", [url], { stdio: "ignore", detached: true })
     .on("error", () => say("No browser could be started; open the address above."))
     .unref();
-}
-
-/** For each path, as little of its end as tells it from the others. */
-function shortestNames(paths: string[]): string[] {
-  const endings = paths.map((path) => path.split(sep).map((_, at, steps) => steps.slice(-1 - at).join("/")));
-  const counts = new Map<string, number>();
-  for (const ending of endings.flat()) counts.set(ending, (counts.get(ending) ?? 0) + 1);
-  return endings.map((own, at) => own.find((ending) => counts.get(ending) === 1) ?? paths[at]);
 }
 
 async function filesNamed(operands: string[]): Promise<ArchiveFile[]> {

@@ -23,6 +23,7 @@ interface Rule {
 
 const CAPTURES = ["response", "request", "resource", "metadata", "revisit"];
 const WITH_PAYLOAD = ["response", "request", "resource", "revisit", "conversion", "continuation"];
+export const RECORD_TYPES = ["warcinfo", "metadata", ...WITH_PAYLOAD];
 const KNOWN_TYPES = [...WITH_PAYLOAD, "metadata", "warcinfo"];
 const ID = /^<[a-z][a-z\d+.-]*:[^\s<>]+>$/i;
 const URI = /^<?[a-z][a-z\d+.-]*:[^\0- \x7f]*$/i;

@@ -19,6 +19,7 @@ export function requestTo(url: URL, options: UrlSourceOptions, init: RequestInit
 export function rangeRequests(url: URL, options: UrlSourceOptions): Required<RandomAccess> {
   // Queries and passwords often hold secrets.
   const name = url.origin + url.pathname;
+  const { timeout = 30_000 } = options;
   let size: number | undefined;
   let version: string | undefined;
   let sequentialOnly = false;
@@ -61,8 +62,14 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): Required<Ran
     for (let at = start, retries = new Retries(name); at < Math.min(end ?? Infinity, size ?? Infinity); ) {
       const before = at;
       let response: Response | undefined;
+      const attempt = new AbortController();
+      const stop = () => attempt.abort();
+      const watch = () => setTimeout(() => attempt.abort(new Error(`no answer for ${timeout / 1000} s`)), timeout);
+      let timer = watch();
       try {
-        response = await request({ signal }, `bytes=${at}-${end === undefined ? "" : end - 1}`);
+        signal.throwIfAborted();
+        signal.addEventListener("abort", stop);
+        response = await request({ signal: attempt.signal }, `bytes=${at}-${end === undefined ? "" : end - 1}`);
         check(response, at, end !== undefined);
         if (response.status === 416 || !response.body) return;
         let left = Number(response.headers.get("content-length") ?? Infinity);
@@ -72,7 +79,10 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): Required<Ran
           if (left < 0) throw encoded(before);
           const part = end === undefined ? chunk : chunk.subarray(0, Math.max(end - at, 0));
           at += part.length;
+          // A slow reader is not a silent server.
+          clearTimeout(timer);
           yield part;
+          timer = watch();
         }
         // A part may be shorter than was asked, so only a whole file shows its end by itself.
         if (response.status === 200 && size === undefined) return;
@@ -83,6 +93,9 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): Required<Ran
         if (cause instanceof WarcError || signal.aborted) throw cause;
         if (at > before) retries = new Retries(name);
         await retries.waitAfter(cause, signal, at);
+      } finally {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", stop);
       }
     }
   }
@@ -128,7 +141,7 @@ export function rangeRequests(url: URL, options: UrlSourceOptions): Required<Ran
       async open(path) {
         const other = new URL(path, url);
         // Credentials stay at their origin.
-        return rangeRequests(other, other.origin === url.origin ? options : { fetch: options.fetch });
+        return rangeRequests(other, other.origin === url.origin ? options : { ...options, headers: undefined });
       },
     }),
     get sequentialOnly() {

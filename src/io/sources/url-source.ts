@@ -8,6 +8,8 @@ export interface UrlSourceOptions {
   headers?: RequestInit["headers"];
   /** Replaces the global `fetch`. */
   fetch?: typeof fetch;
+  /** After so many milliseconds with no byte from the server, a range is asked for again. Default: 30,000. */
+  timeout?: number;
 }
 
 /**

@@ -25,10 +25,22 @@ async function unpacked(input: Input): Promise<Input[]> {
   );
 }
 
+/** A URL's query and password are no part of its name. */
+export function inputNameOf(location: string): string {
+  if (!isWebAddress(location)) return location;
+  const { origin, pathname } = new URL(location);
+  return origin + pathname;
+}
+
 /** The archives at a path or an http(s) URL: a file, those under a directory, or those in a WACZ. */
 export async function inputsAt(location: string, leftOut?: string): Promise<Input[]> {
+  // Listings name a WARC in a WACZ as if that were a folder.
+  const wacz = /^(.*?\.wacz)\/./i.exec(location)?.[1];
+  if (wacz && !isWebAddress(wacz) && statSync(wacz, { throwIfNoEntry: false })?.isFile()) {
+    const found = (await inputsAt(wacz)).filter(({ name }) => name === location);
+    if (found.length) return found;
+  }
   if (!isWebAddress(location))
     return (await Promise.all(archivesAt(location, leftOut).map(fileInput).map(unpacked))).flat();
-  const url = new URL(location);
-  return unpacked({ name: url.origin + url.pathname, open: async () => url });
+  return unpacked({ name: inputNameOf(location), open: async () => new URL(location) });
 }

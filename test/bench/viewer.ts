@@ -31,7 +31,7 @@ const PROBE = `
     async open(part) {
       await scrollTo(part);
       const lines = document.querySelectorAll("#list .row");
-      const line = [lines[2], lines[3]].find((one) => one.firstChild.textContent !== "request") ?? lines[2];
+      const line = [lines[2], lines[3]].find((one) => one.children[1].textContent !== "request") ?? lines[2];
       const start = performance.now();
       line.click();
       const time = await since(start, () => $("#detail").ariaBusy === "false");
@@ -58,7 +58,12 @@ const PROBE = `
   new PerformanceObserver((list) => {
     for (const { duration } of list.getEntries()) probe.longestTask = Math.max(probe.longestTask, duration);
   }).observe({ type: "longtask" });
-  addEventListener("change", ({ timeStamp }) => (probe.firstRows ??= since(timeStamp, () => $("#list .row"))), true);`;
+  addEventListener("change", ({ timeStamp }) => {
+    const hasPassed = (...states) => $("#list .row") && !states.includes($("#workspace").dataset.state);
+    probe.firstRows = since(timeStamp, hasPassed);
+    probe.listed = since(timeStamp, () => hasPassed("scanning"));
+    probe.checked = since(timeStamp, () => hasPassed("scanning", "checking"));
+  }, true);`;
 
 function repeated(path: string) {
   return cached(`2GB-of-${basename(path)}`, (target) => {
@@ -121,13 +126,12 @@ async function withViewer(path: string, work) {
       peak = Math.max(peak, now);
     }, 1000).unref();
     await page.setInputFiles("#picker", path);
-    const start = performance.now();
     const firstRows = await call("firstRows");
-    const isScanning = async () => (await page.getAttribute("#workspace", "data-state")) === "scanning";
+    const isScanning = async () => (await page.getAttribute("#workspace", "data-state")) !== "done";
     const scanned = async () => {
-      while (await isScanning()) await page.waitForTimeout(250);
+      const [listed, checked] = [(await call("listed")) / 1000, (await call("checked")) / 1000];
       if (await page.isVisible("#losses")) throw new Error(await page.textContent("#losses"));
-      return `${await page.textContent("#count")} in ${figure((performance.now() - start) / 1000)} s`;
+      return { count: await page.textContent("#count"), listed, checked };
     };
     await work({ page, call, firstRows, isScanning, scanned, memory: () => ({ peak, blank }) });
     clearInterval(watch);
@@ -173,7 +177,9 @@ export async function viewer(path: string) {
       during.push(await call(anywhere()));
       await page.waitForTimeout(500);
     }
-    row("Viewer, 2 GB: scan", await scanned());
+    const { count, listed, checked } = await scanned();
+    atMost(`Viewer, 2 GB: ${count} listed`, listed, "s", 12);
+    atMost("Viewer, 2 GB: every member checked", checked, "s", 35);
     while (after.length < OPENS) {
       after.push(await call(anywhere()));
       await page.waitForTimeout(100);
@@ -189,7 +195,8 @@ export async function viewer(path: string) {
   });
 
   await withViewer(await millionRecords(), async ({ page, call, scanned, memory }) => {
-    row("Viewer, a million records: scan", await scanned());
+    const { listed, checked } = await scanned();
+    row("Viewer, a million records: listed; checked", `${figure(listed)} s; ${figure(checked)} s`);
     worstOf("Viewer, a million records: a frame while scrolling from end to end", await call("frames(300)"), 50);
     const typed = "story 99999";
     const searches = [];

@@ -1,6 +1,6 @@
 // The guards, links and downloads: in Chromium and in Firefox, with the page served and opened from disk.
 // Playwright cannot drive a stock Firefox, so these use Puppeteer.
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { launch } from "puppeteer-core";
 import { suite } from "uvu";
@@ -48,8 +48,8 @@ const isShowing = (name) =>
   until(`document.querySelector("#detail[aria-busy=false] h2")?.textContent.endsWith("/${name}")`);
 const heading = () => page.evaluate(`Document.prototype.querySelector.call(${SHOWN}, "h1").textContent`);
 
-async function open(file) {
-  await (await page.$("#picker")).uploadFile(join(directoryWith({ "<b>a.warc.gz": file }), "<b>a.warc.gz"));
+async function open(file, name = "a.warc.gz") {
+  await (await page.$("#picker")).uploadFile(join(directoryWith({ [name]: file }), name));
   await page.waitForSelector("[data-state=done] #list[aria-busy=false]");
 }
 
@@ -70,18 +70,16 @@ async function clickInPreview(selector) {
   for (const [x, y] of places) await page.mouse.click(x, y);
 }
 
-async function downloaded(label) {
+/** A browser writes under other names at first, and may keep an empty file under the true one meanwhile. */
+async function downloaded(label, name) {
   await page.click(`::-p-text(${label})`);
-  const finished = () =>
-    readdirSync(downloads).filter(
-      (name) => !/\.(part|crdownload)$|^\./.test(name) && readFileSync(join(downloads, name)).length,
-    );
-  for (let tries = 0; tries < 400 && (!finished().length || readdirSync(downloads).length > 1); tries++)
-    await sleep(25);
-  const [name] = finished();
-  const data = readFileSync(join(downloads, name));
-  rmSync(join(downloads, name));
-  return { name, data };
+  const path = join(downloads, name);
+  const isDone = () => statSync(path, { throwIfNoEntry: false })?.size && readdirSync(downloads).length === 1;
+  for (let tries = 0; tries < 1200 && !isDone(); tries++) await sleep(25);
+  assert.equal(readdirSync(downloads), [name]);
+  const data = readFileSync(path);
+  rmSync(path);
+  return data;
 }
 
 const dated = (year, stored) => bytes(text(stored).replace("WARC-Date: 2020", `WARC-Date: ${year}`));
@@ -98,7 +96,7 @@ const TESTS = {
     page
       .on("console", (message) => message.text() === "ran" && events.push("a script ran"))
       .on("popup", () => events.push("a popup"));
-    await open(gzipped(records));
+    await open(gzipped(records), "<b>a.warc.gz");
     const images = [];
     for (const name of pages) {
       await choose(name);
@@ -128,7 +126,11 @@ const TESTS = {
     // "Open image in new tab" leaves the sandbox and its policy behind.
     assert.ok(images.length >= 3);
     assert.is(await page.evaluate("location.href"), address);
-    for (const image of new Set(images)) await page.goto(image);
+    // Firefox cannot be driven to a data URL, so each is served.
+    await using gallery = await serve(({ url }, reply) =>
+      reply.writeHead(200, { "content-type": "image/svg+xml" }).end(images[url.slice(1)]?.split(",")[1], "base64"),
+    );
+    for (const at of images.keys()) await page.goto(`${gallery.origin}/${at}`);
     await sleep(300);
     assert.equal([events, connections, readdirSync(downloads)], [[], 0, []]);
 
@@ -148,7 +150,7 @@ const TESTS = {
         ...[2011, 2021, 2026].map((year) => html("news", `<h1>News of ${year}</h1>`, year)),
         moved("old", "/older"),
         moved("older", "long"),
-        html("long", '<h1>Long</h1><div style="height: 3000px"></div><p id="end">End'),
+        html("long", '<h1>Long</h1><div style="height: 6000px"></div><p id="end">End'),
         moved("lost", "/nowhere"),
       ]),
     );
@@ -202,17 +204,15 @@ const TESTS = {
     );
     for (const [name, [, saved]] of Object.entries(names)) {
       await choose(name);
-      assert.is((await downloaded("Download body")).name, saved);
+      assert.is(text(await downloaded("Download body", saved)), "content");
     }
     await choose("cut");
-    const { data } = await downloaded(
-      (await page.$("::-p-text(Download body)")) ? "Download body" : "Download as stored",
-    );
+    const data = await downloaded("Download body", "cut");
     assert.ok(data.length >= 2_000_000);
-    sameBytes(data, data[0] === 0x1f ? gzip(long).subarray(0, 2_000_000) : long.subarray(0, data.length));
+    sameBytes(data, long.subarray(0, data.length));
     await page.select("#mime", "text/x-results");
     await says("#count", "1 of");
-    assert.equal((await read((await downloaded("Download .warc.gz")).data)).names, ["asked", "search"]);
+    assert.equal((await read(await downloaded("Download .warc.gz", "a-filtered.warc.gz"))).names, ["asked", "search"]);
   },
 };
 

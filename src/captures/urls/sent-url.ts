@@ -1,8 +1,8 @@
 // The exact form of a URL, which replay compares. The index key is in surt.ts, and the filters' form in normalize.ts.
 
-/** Most URLs, which parsing would not change: a plain host name, and no dot segment or character that gets escaped. */
+/** Most URLs, which parsing would not change: a plain host and port, and no dot segment or character that gets escaped. */
 const AS_SENT =
-  /^https?:\/\/(?![^/]*xn--)(?:[a-z\d-]+\.)*[a-z][a-z\d-]*(?:\/(?!\.|%2e|%2E)[\w.~!$&()*+,;=:@%-]*)+(?:\?[\w.~!$&()*+,;=:@%/?-]*)?$/;
+  /^https?:\/\/(?![^/]*xn--)(?:(?:[a-z\d-]+\.)*[a-z][a-z\d-]*|(?:(?:0|[1-9]\d{0,2})\.){3}(?:0|[1-9]\d{0,2}))(?::[1-9]\d{3,4})?(?:\/(?!\.|%2e|%2E)[\w.~!$&()*+,;=:@%-]*)+(?:\?[\w.~!$&()*+,;=:@%/?-]*)?$/;
 
 export function withoutFragment(url: string): string {
   return url.split("#", 1)[0];

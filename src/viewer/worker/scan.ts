@@ -1,4 +1,4 @@
-import type { Capture, Records, WarcRecord } from "../../index.ts";
+import type { Records, WarcRecord } from "../../index.ts";
 import { captureFacts, recordsToCaptures, stage } from "../../index.ts";
 import type { Batch, CaptureRows } from "../rows/batch.ts";
 import { BatchBuilder } from "../rows/batch.ts";
@@ -40,24 +40,17 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
         yield record;
       }
     });
-    const joining = stage(async function* (given: AsyncIterable<Capture>) {
-      for await (const { request, response, records } of given) {
-        const method = request?.http?.method?.toUpperCase() ?? "GET";
-        const rows = records.map((record) => rowOf.get(record) as number);
-        if (rows.length > 1)
-          captures.push({ rows, request: rowOf.get(request), response: rowOf.get(response), method });
-        for (const record of records) rowOf.delete(record);
-      }
-      yield;
-    });
-    await records
+    for await (const { request, response, records: own } of records
       .pipeThrough(listing)
-      .pipeThrough(recordsToCaptures())
-      .pipeThrough(joining)
-      .pipeTo(new WritableStream());
+      .pipeThrough(recordsToCaptures())) {
+      const method = request?.http?.method?.toUpperCase() ?? "GET";
+      const rows = own.map((record) => rowOf.get(record) as number);
+      if (rows.length > 1) captures.push({ rows, request: rowOf.get(request), response: rowOf.get(response), method });
+      for (const record of own) rowOf.delete(record);
+    }
   }
 
-  await pass(input, { signal, skim: true }, list, (update) => {
+  await pass(input, { signal, skim: true, borrow: true }, list, (update) => {
     hasOtherLoss ||= update.losses.some(({ isForeign }) => !isForeign);
     const rows = current && builder.count ? { archive: current, batch: builder.take() } : undefined;
     report({ ...update, rows, captures: captures.splice(0) });
@@ -70,5 +63,5 @@ export function check(input: Input, { signal, report }: JobContext<PassUpdate>):
   async function drain(records: Records) {
     for await (const _ of records);
   }
-  return pass(input, { signal, filter: () => false }, drain, report);
+  return pass(input, { signal, borrow: true, filter: () => false }, drain, report);
 }

@@ -79,7 +79,7 @@ test("the shortcut for URLs that are as fetch sends them gives what parsing does
     "%",
   ];
   for (let round = 0; round < 20_000; round++) {
-    const url = `http://${["a.b/", "a", "1."][random(3)]}${Array.from({ length: random(6) }, () => parts[random(parts.length)]).join("")}`;
+    const url = `http://${["a.b/", "a", "1.", "a:8", "a:8080", "a:9999", "1.2.3.", "1.2.3.0", "1.02.3.4", "1.2.3.25"][random(10)]}${Array.from({ length: random(6) }, () => parts[random(parts.length)]).join("")}`;
     assert.is(sentUrl(url), sentUrl(`${url}#`), url);
   }
 });

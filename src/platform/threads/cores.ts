@@ -3,6 +3,8 @@
 import { builtin } from "../builtins.ts";
 
 const isWorker = builtin("worker_threads")?.isMainThread === false;
+/** A browser's worker leaves a core to its page, which would stutter without one. */
+const OWN_THREADS = "WorkerGlobalScope" in globalThis ? 2 : 1;
 let cores: number | undefined;
 let taken = 0;
 
@@ -13,7 +15,7 @@ export function coreCount(): number {
 
 /** The cores that helpers may use. A worker of Node or Deno has none: whoever started it is using the cores already. */
 export function spareCores(): number {
-  return isWorker ? 0 : Math.max(coreCount() - 1 - taken, 0);
+  return isWorker ? 0 : Math.max(coreCount() - OWN_THREADS - taken, 0);
 }
 
 /** Keeps helpers off that many cores, until the function returned is called. */

@@ -27,32 +27,25 @@ export interface Place {
   length: number;
 }
 
+/** Most reads end within this. */
 const FIRST_READ = 64 * 1024;
-const LARGEST_READ = 4 * 1024 * 1024;
 
-/** The library reads a `Blob` too, but does not say how far it has come. Long reads run one step ahead. */
+/** The library reads a `Blob` too, but does not say how far it has come. Chromium streams one faster than it slices. */
 function blobAccess(blob: Blob): RandomAccess {
-  async function read(start: number, end: number): Promise<Uint8Array> {
-    const buffer = await blob
-      .slice(start, end)
-      .arrayBuffer()
-      .catch((cause) => {
-        throw new Error("the file cannot be read: it is a folder, or has changed since it was opened", { cause });
-      });
-    return new Uint8Array(buffer);
-  }
   return {
     size: async () => blob.size,
-    async *chunks(start, wanted) {
-      const end = Math.min(wanted ?? blob.size, blob.size);
-      let ahead: Promise<Uint8Array> | undefined;
-      for (let at = start, step = wanted === undefined ? FIRST_READ : LARGEST_READ; at < end; ) {
-        const chunk = await (ahead ?? read(at, Math.min(at + step, end)));
-        at += step;
-        ahead = step === LARGEST_READ && at < end ? read(at, Math.min(at + step, end)) : undefined;
-        ahead?.catch(() => {});
-        step = Math.min(step * 2, LARGEST_READ);
-        yield chunk;
+    async *chunks(start, end = blob.size) {
+      const rest = Math.min(start + FIRST_READ, end);
+      let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+      try {
+        yield new Uint8Array(await blob.slice(start, rest).arrayBuffer());
+        if (rest >= Math.min(end, blob.size)) return;
+        reader = blob.slice(rest, end).stream().getReader();
+        for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+      } catch (cause) {
+        throw new Error("the file cannot be read: it is a folder, or has changed since it was opened", { cause });
+      } finally {
+        reader?.cancel().catch(() => {});
       }
     },
   };

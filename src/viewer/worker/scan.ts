@@ -1,4 +1,4 @@
-import type { Records, WarcRecord } from "../../index.ts";
+import type { Capture, Records, WarcRecord } from "../../index.ts";
 import { captureFacts, recordsToCaptures, stage } from "../../index.ts";
 import type { Batch, CaptureRows } from "../rows/batch.ts";
 import { BatchBuilder } from "../rows/batch.ts";
@@ -40,14 +40,22 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
         yield record;
       }
     });
-    for await (const { request, response, records: own } of records
+    // Between stages, items do not go through a stream one by one, which is slow in browsers.
+    const joining = stage(async function* (given: AsyncIterable<Capture>) {
+      for await (const { request, response, records } of given) {
+        const method = request?.http?.method?.toUpperCase() ?? "GET";
+        const rows = records.map((record) => rowOf.get(record) as number);
+        if (rows.length > 1)
+          captures.push({ rows, request: rowOf.get(request), response: rowOf.get(response), method });
+        for (const record of records) rowOf.delete(record);
+      }
+      yield;
+    });
+    await records
       .pipeThrough(listing)
-      .pipeThrough(recordsToCaptures())) {
-      const method = request?.http?.method?.toUpperCase() ?? "GET";
-      const rows = own.map((record) => rowOf.get(record) as number);
-      if (rows.length > 1) captures.push({ rows, request: rowOf.get(request), response: rowOf.get(response), method });
-      for (const record of own) rowOf.delete(record);
-    }
+      .pipeThrough(recordsToCaptures())
+      .pipeThrough(joining)
+      .pipeTo(new WritableStream());
   }
 
   await pass(input, { signal, skim: true, borrow: true }, list, (update) => {

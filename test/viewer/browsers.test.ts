@@ -115,6 +115,8 @@ const TESTS = {
       assert.is(await page.evaluate('document.querySelector("#detail iframe").sandbox.value'), "allow-same-origin");
       images.push(...(markup.match(/data:image\/svg\+xml;base64[^"]+/g) ?? []));
     }
+    await choose(pages[0]);
+    await says("#detail", "proxy --replay only");
     // The sandbox and its policy hold without the rewriting, too.
     const raw = `<script>console.log("ran")</script><img src="${trap.origin}/raw" onerror="console.log('ran')"><link rel="stylesheet" href="${trap.origin}/raw.css">`;
     await page.evaluate(`${SHOWN}.write(${JSON.stringify(raw)})`);

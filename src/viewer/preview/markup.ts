@@ -196,6 +196,8 @@ export interface SafePage {
   isQuirky: boolean;
   /** Where its `<meta>` would send a browser. */
   goesOnTo?: string;
+  /** It had scripts, so it may look incomplete. */
+  hasScripts: boolean;
 }
 
 /** `DOMParser` itself runs nothing and loads nothing. */
@@ -208,7 +210,13 @@ export async function rewriteHtml(html: string, scope: Scope): Promise<SafePage>
   const writer = new MarkupWriter({ ...scope, base: stated ?? scope.base }, false);
   const markup = await rewrite(root, scope, writer);
   await scope.pace.rest();
-  return { root: purifiedPage(`${isQuirky ? "" : "<!doctype html>"}${markup}`), isQuirky, goesOnTo: writer.goesOnTo };
+  const hasScripts = Document.prototype.querySelector.call(parsed, "script") !== null;
+  return {
+    root: purifiedPage(`${isQuirky ? "" : "<!doctype html>"}${markup}`),
+    isQuirky,
+    goesOnTo: writer.goesOnTo,
+    hasScripts,
+  };
 }
 
 /** An image is inert in a page, but not when it is opened in a tab of its own, so it is rewritten too. */

@@ -57,7 +57,9 @@ async function page(shown: BodyToShow): Promise<Drawn> {
     const { missing, tooLarge } = resources;
     if (missing.size) shown.onMissing();
     const sentences = [
-      "Scripts and the network are off.",
+      safe.hasScripts
+        ? "Scripts and the network are off; to run this page’s scripts, use “warc-streams proxy --replay only”."
+        : "Scripts and the network are off.",
       missing.size && `Not in the archive: ${counted(missing.size, "resource")}.`,
       tooLarge.size && `Too large to preview: ${counted(tooLarge.size, "resource")}.`,
     ];

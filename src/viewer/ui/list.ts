@@ -8,6 +8,8 @@ const TALLEST = 8_000_000;
 const CELLS = 6;
 /** The characters of a URL that always show: at its end, and before the first that tells it from its neighbours. */
 const URL_KEPT = { end: 18, lead: 8 };
+/** A URL of so many characters is left in one piece, for screen readers and for finding in the page. */
+const ALWAYS_FITS = 48;
 
 /** The list of records. Only the rows in sight exist as elements. */
 export class RecordList {
@@ -138,6 +140,7 @@ function neighboursOf(selection: Selection, index: number): number[] {
 
 /** A URL that does not fit loses the end of its first part. The second starts where it differs from the likest of `others`. */
 function partsOf(url: string, others: string[]): [string, string] {
+  if (url.length <= ALWAYS_FITS) return ["", url];
   let shared = 0;
   for (const other of others.filter((one) => one !== url)) {
     let length = 0;

@@ -63,6 +63,11 @@ export class Collection {
     );
   }
 
+  /** Whether all that can be read of every file is listed. */
+  get isListed(): boolean {
+    return this.files.every((file) => file.isListed || file.refusal);
+  }
+
   add(inputs: Omit<Input, "id">[]): void {
     const taken = new Set(this.files.map(({ input }) => input.name));
     for (const input of inputs) {

@@ -1,6 +1,6 @@
 import type { Collection } from "./collection.ts";
 import { parseUrl } from "./rows/keys.ts";
-import { captureOf } from "./rows/links.ts";
+import { captureOf, rowsAt } from "./rows/links.ts";
 
 const REDIRECT_LIMIT = 10;
 
@@ -23,4 +23,16 @@ export async function follow(
     next.hash ||= url.hash;
     url = next;
   }
+}
+
+/** Why `follow` found nothing at that address. */
+export function whyNotFollowed({ store, phase, isListed }: Collection, url: URL, near: number): string {
+  if (url.protocol === "javascript:") return "This link needs a script";
+  if (!url.host) return "This link leads to no page";
+  if (captureOf(store, url, near) !== undefined) return "Its redirects go round in a loop";
+  const rows = rowsAt(store, url);
+  if (rows.some(({ row }) => store.damaged.has(row))) return "Its capture is damaged";
+  if (rows.length) return "The archive has no full answer to a GET of this";
+  if (phase === "scanning") return "Not in the archive so far";
+  return isListed ? "Not in the archive" : "Not in what has been listed of the archive";
 }

@@ -34,12 +34,18 @@ export function hostileRecords(trap) {
     reparsed: `<noscript><p title="</noscript>${hint}"></noscript><svg><style>&lt;/style>&lt;link rel=preconnect href=${trap}></style></svg>
       <form><math><mtext></form><form><mglyph><style></math>${hint}</style><link rel="stylesheet" href="/breakout.css">`,
   };
+  // Well-formed, so that it is read as XML.
+  const xhtml = `<!DOCTYPE html SYSTEM "${trap}/dtd"><?xml-stylesheet href="${trap}/xml.css"?>
+    <html xmlns="http://www.w3.org/1999/xhtml" xmlns:h="http://www.w3.org/1999/xhtml"><body><h1>xhtml</h1>
+    <h:script src="${trap}/prefixed"/><h:img src="${trap}/xhtml"/><p><![CDATA[${markup}]]></p>${svg}
+    <textarea><style>&lt;/textarea>&lt;link rel=preconnect href=${trap}></style></textarea></body></html>`;
   return {
-    pages: Object.keys(pages),
+    pages: [...Object.keys(pages), "xhtml"],
     records: [
       ...Object.entries(pages).map(([name, html]) =>
         typed(name, "text/html", `<!doctype html><h1>${name}</h1>${html}`),
       ),
+      typed("xhtml", "application/xhtml+xml", xhtml),
       typed("evil.svg", "image/svg+xml", svg),
       typed("evil.css", "text/css", css),
       typed("breakout.css", "text/css", `</style>${hint}`),

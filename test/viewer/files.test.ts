@@ -230,6 +230,10 @@ test("a search of text finds pages by what they show, revisits included, and can
   await page.waitForSelector("text=4 of 6 records");
   assert.equal(await listed(), ["split", "coded", "again", "plain"]);
 
+  await page.fill("#search", "coded");
+  await page.waitForSelector("text=is on 1 page in this list");
+  await page.fill("#search", "");
+
   const long = gzip(typed("long", "text/html", `${"<p>filler</p>".repeat(80_000)}caf&eacute;`));
   await page.setInputFiles(
     "#picker",
@@ -239,6 +243,10 @@ test("a search of text finds pages by what they show, revisits included, and can
   assert.ok(await page.isVisible("#text-search progress"));
   await page.click("#text-search button");
   await page.waitForSelector("text=Stopped at");
+  await page.click("#files");
+  await page.getByRole("button", { name: "Close long.warc.gz" }).click();
+  await page.keyboard.press("Escape");
+  await page.waitForSelector("text=/Stopped at .*: 3 pages/");
   await choose("plain");
   assert.is(await body(), "café");
 });
@@ -280,6 +288,16 @@ test("keys work after a click in the preview, a menu or Clear filters, and the t
   await page.click("#theme");
   await page.reload();
   assert.is(await page.evaluate("document.documentElement.style.colorScheme"), "dark");
+});
+
+test("results come while a file of many quick pages is searched", async () => {
+  const pages = Array(120_000).fill(gzip(typed("other", "text/html", "<p>filler</p>".repeat(200))));
+  const file = Buffer.concat([gzip(typed("first", "text/html", "zebra")), ...pages]);
+  await page.setInputFiles("#picker", join(directoryWith({ file }), "file"));
+  await page.fill("#text", "zebra");
+  await page.keyboard.press("Enter");
+  await page.waitForSelector("text=Searching: 1 page so far");
+  assert.ok(await page.$eval("#text-search progress", ({ value }) => value < 1));
 });
 
 test.run();

@@ -32,6 +32,7 @@ test("what is missing from a body is said, and a harmless quirk looks harmless",
       response("empty", "Content-Length: 500\r\n", ""),
       response("head", "Content-Length: 500\r\n", ""),
       ask("head", "HEAD"),
+      response("unstated", "Content-Length: -1\r\n", "whole"),
       text(typed("wget", "text/plain", "whole")).replace(/http:\S+/, "<$&>"),
     ),
   });
@@ -40,6 +41,7 @@ test("what is missing from a body is said, and a harmless quirk looks harmless",
     part: /only a part.*5-7\/99/,
     empty: /body is missing.*500 bytes/,
     head: /^$/,
+    unstated: /^$/,
     wget: /^$/,
   };
   for (const [name, pattern] of Object.entries(expected)) {
@@ -148,7 +150,11 @@ test("a record can take the whole window, and all of a long text is in the page"
   await open({
     "a.warc": bytes(
       typed("page", "text/html", "<p>x"),
-      response("long", "Content-Encoding: gzip\r\n", gzip(`${"a line of text\n".repeat(90_000)}the last words`)),
+      response(
+        "long",
+        "Content-Encoding: gzip\r\n",
+        gzip(`${"a line of text\n".repeat(90_000)}${"x\n".repeat(9000)}the last words`),
+      ),
     ),
   });
   await choose("page");
@@ -164,6 +170,22 @@ test("a record can take the whole window, and all of a long text is in the page"
   await page.waitForFunction(
     () => document.querySelector(".text").lastChild.getBoundingClientRect().bottom < innerHeight + 20,
   );
+});
+
+test("XHTML and a shadow tree are shown", async () => {
+  const xhtml =
+    '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"/></head><body><p>one</p></body></html>';
+  await open({
+    "a.warc": bytes(
+      typed("sound", "application/xhtml+xml", xhtml),
+      typed("faulty", "application/xhtml+xml", "<p>one<br>"),
+      typed("shadow", "text/html", '<a-b><template shadowrootmode="open"><p>one</p></template></a-b><template><p>no'),
+    ),
+  });
+  for (const name of ["sound", "faulty", "shadow"]) {
+    await choose(name);
+    assert.equal(await preview().locator("p").allTextContents(), ["one"], name);
+  }
 });
 
 test.run();

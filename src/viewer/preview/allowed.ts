@@ -39,6 +39,7 @@ export const CSS_ATTRIBUTES = names("style clip-path fill filter marker-end mark
 
 export const CUSTOM_ELEMENT = /^[a-z][a-z\d]*-[a-z\d-]+$/;
 
-/** The viewer's own attributes: where a link or a frame leads, and a frame's `srcdoc`, percent-encoded. */
+/** The viewer's own attributes: where a link or a frame leads, the frame that a link is for, and a frame's `srcdoc`, percent-encoded. */
 export const ADDRESS = "data-archived-address";
+export const TARGET = "data-archived-target";
 export const INLINE_PAGE = "data-archived-page";

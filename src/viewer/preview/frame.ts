@@ -3,23 +3,37 @@
 import { parseUrl } from "../rows/keys.ts";
 import { readableUrl } from "../rows/readable-url.ts";
 import { element } from "../ui/dom.ts";
-import { ADDRESS, INLINE_PAGE } from "./allowed.ts";
+import { ADDRESS, INLINE_PAGE, TARGET } from "./allowed.ts";
 import type { SafePage } from "./markup.ts";
 import { escaped, rewriteHtml } from "./markup.ts";
-import type { Resources } from "./resources.ts";
+import type { FramedPage, Resources } from "./resources.ts";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline' data:; img-src data:; font-src data:; form-action 'none'";
 /** The most frames in one preview. */
 const FRAME_LIMIT = 40;
 const DEEPEST_FRAME = 2;
 
+/** Where a reader is in a page. */
+export interface PagePlace {
+  fragment?: string;
+  /** It outranks the fragment. */
+  scroll?: number;
+  /** The addresses that links have put into frames, by each frame's path of numbers, such as "/1/0". */
+  frames?: Record<string, string>;
+}
+
 export interface PreviewEvents {
   onLink(address: string): void;
+  /** A link is about to move the page to a fragment, or has filled one of its frames. */
+  onMove(place: PagePlace): void;
   /** The pointer or the focus has come to a link, or has left it. */
   onPoint(address: string | undefined): void;
 }
 
 type Frame = HTMLIFrameElement;
+
+/** That of the page which has the frame. */
+const depthOf = (path: string) => path.split("/").length - 2;
 
 // A page's elements can hide any property of their document, or of their form, by taking its name.
 const allIn = (page: Document, selector: string) =>
@@ -43,7 +57,9 @@ export class Preview {
   });
   readonly #resources: Resources;
   readonly #events: PreviewEvents;
-  #frames = 0;
+  /** The frames inside, with their paths. */
+  readonly #paths = new Map<Frame, string>();
+  #moved: PagePlace["frames"];
 
   constructor(resources: Resources, events: PreviewEvents) {
     this.#resources = resources;
@@ -53,16 +69,18 @@ export class Preview {
   }
 
   /** The frame must be in the viewer's page by now. */
-  async show(page: SafePage, base: string | undefined, fragment?: string): Promise<void> {
-    const shown = await this.#fill(this.frame, page, base, 0);
-    if (shown && fragment) scrollToFragment(shown, fragment);
+  async show(page: SafePage, base: string | undefined, { fragment, scroll, frames }: PagePlace): Promise<void> {
+    this.#moved = frames;
+    const shown = await this.#fill(this.frame, page, base, "");
+    if (scroll !== undefined) this.frame.contentWindow?.scrollTo({ top: scroll, behavior: "instant" });
+    else if (shown && fragment) scrollToFragment(shown, fragment);
   }
 
   async #fill(
     frame: Frame,
     { root, isQuirky }: SafePage,
     base: string | undefined,
-    depth: number,
+    path: string,
   ): Promise<Document | undefined> {
     // Older versions of Firefox load a new frame's blank page a moment later.
     if (frame.contentDocument?.readyState !== "complete")
@@ -73,40 +91,67 @@ export class Preview {
     page.open();
     page.write(`${isQuirky ? "" : "<!doctype html>"}<meta http-equiv="Content-Security-Policy" content="${POLICY}">`);
     page.close();
-    this.#listen(view, page);
+    this.#listen(frame, view, page);
     page.replaceChild(root, page.documentElement);
-    await Promise.all(allIn(page, "iframe, frame").map((inner) => this.#fillInner(inner as Frame, base, depth)));
+    await Promise.all(
+      allIn(page, "iframe, frame").map((inner, at) => this.#fillInner(inner as Frame, base, `${path}/${at}`)),
+    );
     return page;
   }
 
-  async #fillInner(frame: Frame, outerBase: string | undefined, depth: number): Promise<void> {
-    const inline = frame.getAttribute(INLINE_PAGE);
-    const url = parseUrl(frame.getAttribute(ADDRESS) ?? undefined);
+  async #fillInner(frame: Frame, outerBase: string | undefined, path: string): Promise<void> {
+    const moved = this.#moved?.[path];
+    const inline = moved ? null : frame.getAttribute(INLINE_PAGE);
+    const url = parseUrl(moved ?? frame.getAttribute(ADDRESS) ?? undefined);
+    const isAllowed = this.#paths.size < FRAME_LIMIT && depthOf(path) < DEEPEST_FRAME;
+    if (isAllowed) this.#paths.set(frame, path);
     if (inline === null && (!url || /^(about|javascript):/.test(url.href))) return;
-    const isAllowed = this.#frames++ < FRAME_LIMIT && depth < DEEPEST_FRAME;
     const found = !isAllowed
       ? undefined
       : url
-        ? await this.#resources.framed(url, depth)
-        : { html: decodeURIComponent(inline ?? "") };
-    const excuse = isAllowed ? "This frame is not in the archive, or is too large" : "This frame is not shown";
-    const address = escaped(url?.href.slice(0, 500) ?? "");
-    const { html, url: base = outerBase } = found ?? {
-      html: `<p style="font:13px sans-serif">${excuse}: <a href="${address}">${address}</a>`,
-    };
-    await this.#fill(frame, await rewriteHtml(html, this.#resources.scope(base, depth + 1)), base, depth + 1);
+        ? await this.#resources.framed(url, depthOf(path))
+        : { html: decodeURIComponent(inline ?? ""), url: outerBase };
+    const address = url?.href ?? "";
+    const excuse = this.#resources.missing.has(address) ? "is not in the archive" : "is not shown here";
+    const link = `<a href="${escaped(address)}" target="_top">${escaped(address.slice(0, 500))}</a>`;
+    await this.#showIn(frame, found ?? { html: `<p style="font:13px sans-serif">This frame ${excuse}: ${link}` }, url);
   }
 
-  #listen(view: Window, page: Document): void {
-    const { onLink, onPoint } = this.#events;
+  async #showIn(frame: Frame, { html, url: base, contentType }: FramedPage, wanted: URL | undefined): Promise<void> {
+    const path = this.#paths.get(frame) ?? "";
+    const page = await rewriteHtml(html, this.#resources.scope(base, depthOf(path) + 1), contentType);
+    const shown = await this.#fill(frame, page, base, path);
+    if (shown && wanted?.hash) scrollToFragment(shown, wanted.hash);
+  }
+
+  /** Fills the frame that a link in `from` is for. Any other link is for the viewer to open. */
+  async #open(address: string, target: string, from: Frame): Promise<void> {
+    const isNamed = (frame: Frame) => frame.isConnected && frame.name === target;
+    const frame = /^(_self)?$/i.test(target) ? from : [...this.#paths.keys()].findLast(isNamed);
+    const [path, url] = [frame && this.#paths.get(frame), parseUrl(address)];
+    const found = path && url && (await this.#resources.framed(url, depthOf(path)));
+    if (!found) return this.#events.onLink(address);
+    const others = Object.entries(this.#moved ?? {}).filter(([other]) => !other.startsWith(`${path}/`));
+    this.#moved = { ...Object.fromEntries(others), [path]: address };
+    this.#events.onMove({ frames: this.#moved });
+    await this.#showIn(frame as Frame, found, url);
+  }
+
+  #listen(frame: Frame, view: Window, page: Document): void {
+    const { onMove, onPoint } = this.#events;
     const addressAt = (event: Event) => linkAt(event)?.getAttribute(ADDRESS) ?? undefined;
     for (const type of ["click", "auxclick"] as const) {
       view.addEventListener(type, (event) => {
         if (!linkAt(event) || event.button > 1) return;
         event.preventDefault();
         const address = addressAt(event);
-        if (address?.startsWith("#")) scrollToFragment(page, address);
-        else if (address) onLink(address);
+        if (address?.startsWith("#")) {
+          if (frame === this.frame) onMove({ fragment: address, frames: this.#moved });
+          scrollToFragment(page, address);
+        } else if (address) {
+          // It fails only when the preview has been left.
+          this.#open(address, linkAt(event)?.getAttribute(TARGET) ?? "", frame).catch(() => {});
+        }
       });
     }
     for (const type of ["mouseover", "focusin"]) view.addEventListener(type, (event) => onPoint(addressAt(event)));

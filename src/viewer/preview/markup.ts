@@ -2,6 +2,7 @@
 // here, so however differently a browser parses it the second time, no other element or attribute can appear.
 
 import { refreshTarget } from "../../content/index.ts";
+import { mimeOf } from "../rows/batch.ts";
 import { parseUrl } from "../rows/keys.ts";
 import {
   ADDRESS,
@@ -12,6 +13,7 @@ import {
   ELEMENTS,
   INLINE_PAGE,
   PLAYERS,
+  TARGET,
   VOID_ELEMENTS,
 } from "./allowed.ts";
 import { rewriteCss } from "./css.ts";
@@ -22,6 +24,7 @@ type Part = string | Promise<string>;
 
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
+const XHTML = "application/xhtml+xml";
 const DATA_ATTRIBUTE = /^(?:data-(?!archived-)|aria-)[a-z\d-]+$/;
 const PLACEHOLDER_STYLE =
   "display:inline-block;padding:1em;border:1px dashed #888;font:13px sans-serif;color:#245fd0;background:#f5f6f8";
@@ -47,6 +50,8 @@ function imageAddresses(image: Element): Set<string> {
 class MarkupWriter {
   readonly parts: Part[] = [];
   goesOnTo?: string;
+  /** The frame that `<base>` names for links. */
+  #baseTarget?: string;
   readonly #scope: Scope;
   readonly #isXml: boolean;
 
@@ -59,8 +64,11 @@ class MarkupWriter {
   open(element: Element): string | undefined {
     const name = own(element, "localName");
     if (name === "style" || name === "link") return void this.#style(element);
+    if (name === "base") this.#baseTarget ??= element.getAttribute("target") ?? undefined;
     if (name === "meta") return void this.#refresh(element);
     if (PLAYERS.has(name)) return void this.#player(element, name);
+    // Such a template is shown with no script. Its content stands in for the shadow tree.
+    if (name === "template" && element.hasAttribute("shadowrootmode")) return "";
     if (DROPPED.has(name)) return undefined;
     if (!ELEMENTS.has(name) && !CUSTOM_ELEMENT.test(name)) return "";
     this.parts.push(
@@ -79,7 +87,7 @@ class MarkupWriter {
     }
     if (name === "img") this.#image("src", imageAddresses(element));
     else if (name.endsWith("frame")) this.#frame(element);
-    else if (reference !== undefined) this.#reference(name, reference);
+    else if (reference !== undefined) this.#reference(element, name, reference);
     this.parts.push(">");
     if (name === "iframe") return void this.parts.push("</iframe>");
     if (this.#isXml) return `</${name}>`;
@@ -107,10 +115,11 @@ class MarkupWriter {
     this.#later(firstFound());
   }
 
-  #reference(name: string, reference: string): void {
+  #reference(element: Element, name: string, reference: string): void {
     const fragment = /^#[\w.:%-]*$/.test(reference) ? reference : undefined;
     if (name === "image") this.#image("href", [reference]);
-    else if (name === "a" || name === "area") this.parts.push(this.#isXml ? "" : this.#link(reference));
+    else if (name === "a" || name === "area")
+      this.parts.push(this.#isXml ? "" : this.#link(reference, element.getAttribute("target") ?? this.#baseTarget));
     else if (/^(?:use|textPath|pattern|\w+Gradient)$/.test(name)) this.parts.push(attribute("href", fragment));
   }
 
@@ -120,8 +129,8 @@ class MarkupWriter {
     return attribute(ADDRESS, isInPage ? (given ?? "") : parseUrl(given ?? undefined, this.#scope.base)?.href);
   }
 
-  #link(given: string | null | undefined): string {
-    return attribute("href", "#") + this.#address(given);
+  #link(given: string | null | undefined, target: string | undefined): string {
+    return attribute("href", "#") + this.#address(given) + attribute(TARGET, target);
   }
 
   /** It stays empty until the viewer fills it. */
@@ -136,7 +145,9 @@ class MarkupWriter {
 
   #placeholder(text: string, address: string | undefined): void {
     if (!this.#isXml)
-      this.parts.push(`<a style="${PLACEHOLDER_STYLE}"${address ? this.#link(address) : ""}>${escaped(text)}</a>`);
+      this.parts.push(
+        `<a style="${PLACEHOLDER_STYLE}"${address ? this.#link(address, "_top") : ""}>${escaped(text)}</a>`,
+      );
   }
 
   #player(player: Element, name: string): void {
@@ -181,7 +192,8 @@ async function rewrite(root: Element, scope: Scope, writer: MarkupWriter): Promi
       const end = writer.open(item);
       if (end === undefined) continue;
       stack.push(end);
-      for (let child = own(item, "lastChild"); child; child = own(child, "previousSibling")) stack.push(child);
+      const parent = item instanceof HTMLTemplateElement ? item.content : item;
+      for (let child = own(parent, "lastChild"); child; child = own(child, "previousSibling")) stack.push(child);
     }
   }
   let markup = "";
@@ -200,9 +212,15 @@ export interface SafePage {
   hasScripts: boolean;
 }
 
-/** `DOMParser` itself runs nothing and loads nothing. */
-export async function rewriteHtml(html: string, scope: Scope): Promise<SafePage> {
-  const parsed = new DOMParser().parseFromString(html, "text/html");
+/** `DOMParser` itself runs nothing and loads nothing. Faulty XHTML is read as HTML, to show what it can. */
+function parse(html: string, contentType: string | undefined): Document {
+  const xhtml = mimeOf(contentType) === XHTML && new DOMParser().parseFromString(html, XHTML);
+  const isSound = xhtml && !Document.prototype.querySelector.call(xhtml, "parsererror");
+  return isSound ? xhtml : new DOMParser().parseFromString(html, "text/html");
+}
+
+export async function rewriteHtml(html: string, scope: Scope, contentType?: string): Promise<SafePage> {
+  const parsed = parse(html, contentType);
   const base: Element | null = Document.prototype.querySelector.call(parsed, "base[href]");
   const root = Reflect.get(Document.prototype, "documentElement", parsed);
   const stated = base ? parseUrl(base.getAttribute("href") ?? "", scope.base)?.href : undefined;

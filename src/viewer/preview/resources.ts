@@ -11,6 +11,8 @@ import type { Scope } from "./scope.ts";
 
 type Resource = Pick<Content, "bytes" | "contentType"> & { url?: string };
 
+export type FramedPage = Omit<Resource, "bytes"> & { html: string };
+
 const RESOURCE_LIMIT = 4 * 1024 * 1024;
 /** What one preview may read, and what it may put in. Each use counts, so a page cannot multiply one image. */
 const BUDGET = 16 * 1024 * 1024;
@@ -91,7 +93,7 @@ export class Resources {
   }
 
   /** What a frame shows, as a page. `depth` is that of the page which has the frame. */
-  async framed(url: URL, depth: number): Promise<{ html: string; url?: string } | undefined> {
+  async framed(url: URL, depth: number): Promise<FramedPage | undefined> {
     const found = await this.#use(url, depth);
     if (!found) return undefined;
     const { bytes, contentType } = found;
@@ -99,7 +101,7 @@ export class Resources {
     const tag = mime.startsWith("image/") ? "img" : "embed";
     if (mime && !/html|^text\/plain/.test(mime)) return { html: `<${tag} src="${escaped(url.href)}">` };
     const text = await decodeText(bytes, { contentType });
-    return { html: mime === "text/plain" ? `<pre>${escaped(text)}` : text, url: found.url };
+    return { html: mime === "text/plain" ? `<pre>${escaped(text)}` : text, url: found.url, contentType };
   }
 
   async #use(url: URL, depth: number): Promise<Resource | undefined> {

@@ -43,22 +43,25 @@ export async function payloadRowOf(store: RowStore, row: number): Promise<number
   return isRevisit(store, row) ? (await originalsOf(store, row)).at(-1) : row;
 }
 
+/** The responses with a URL. Pages often name over HTTP what was captured over HTTPS. */
+export function rowsAt(store: RowStore, url: URL): { row: number; scheme: string }[] {
+  const address = `//${url.host}${url.pathname}${url.search}`;
+  return (/^https?:/.test(url.protocol) ? ["https:", "http:"] : [url.protocol]).flatMap((scheme) =>
+    Array.from(store.rowsWith("url", keyOf(scheme + address)), (row) => ({ row, scheme })),
+  );
+}
+
 /** The capture of a URL that is nearest in time to the page in row `near`. An error or a part is the last choice. */
 export function captureOf(store: RowStore, url: URL, near: number, passed: number[] = []): number | undefined {
   const { time } = store.numbers;
-  const address = `//${url.host}${url.pathname}${url.search}`;
   let [best, lowest]: [number | undefined, number] = [undefined, Infinity];
-  // Pages often name over HTTP what was captured over HTTPS.
-  for (const scheme of /^https?:/.test(url.protocol) ? ["https:", "http:"] : [url.protocol]) {
-    for (const row of store.rowsWith("url", keyOf(scheme + address))) {
-      const status = Number(store.facets.status.get(row) || 200);
-      const isUseless = store.answersOtherMethod.get(row) || (status === 304 && !isRevisit(store, row));
-      if (isUseless || passed.includes(row) || store.damaged.has(row)) continue;
-      const rank = 2 * Number(status >= 400 || status === 206) + Number(scheme !== url.protocol);
-      const cost =
-        rank * 2 ** 32 + Math.abs(time.get(row) - time.get(near)) / 1000 + Math.abs(row - near) / store.count;
-      if (cost < lowest) [best, lowest] = [row, cost];
-    }
+  for (const { row, scheme } of rowsAt(store, url)) {
+    const status = Number(store.facets.status.get(row) || 200);
+    const isUseless = store.answersOtherMethod.get(row) || (status === 304 && !isRevisit(store, row));
+    if (isUseless || passed.includes(row) || store.damaged.has(row)) continue;
+    const rank = 2 * Number(status >= 400 || status === 206) + Number(scheme !== url.protocol);
+    const cost = rank * 2 ** 32 + Math.abs(time.get(row) - time.get(near)) / 1000 + Math.abs(row - near) / store.count;
+    if (cost < lowest) [best, lowest] = [row, cost];
   }
   return best;
 }

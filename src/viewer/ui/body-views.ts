@@ -1,6 +1,7 @@
 import { filetypemime } from "magic-bytes.js";
 import { decodeText } from "../../index.ts";
 import { JobRunner } from "../job-runner.ts";
+import type { PagePlace } from "../preview/frame.ts";
 import { Preview } from "../preview/frame.ts";
 import { rewriteHtml } from "../preview/markup.ts";
 import { Resources } from "../preview/resources.ts";
@@ -18,7 +19,8 @@ export interface BodyToShow {
   content: Content;
   /** The one that the user has chosen, if any. */
   charset?: string;
-  fragment?: string;
+  place: PagePlace;
+  onMove(place: PagePlace): void;
   panel: HTMLElement;
   signal: AbortSignal;
   follow(address: string): void;
@@ -42,11 +44,12 @@ const textOf = ({ content, charset }: BodyToShow) =>
 async function page(shown: BodyToShow): Promise<Drawn> {
   const { collection, row, description } = shown.open;
   const resources = new Resources(collection, row, shown.signal);
-  const safe = await rewriteHtml(await textOf(shown), resources.scope(description.url));
+  const safe = await rewriteHtml(await textOf(shown), resources.scope(description.url), shown.content.contentType);
   const remarks = element("span");
   const pointed = Object.assign(element("p", "pointed"), { hidden: true });
   const preview = new Preview(resources, {
     onLink: shown.follow,
+    onMove: shown.onMove,
     onPoint: (address) => Object.assign(pointed, { hidden: !address, textContent: shortened(address ?? "") }),
   });
   const { goesOnTo } = safe;
@@ -72,7 +75,7 @@ async function page(shown: BodyToShow): Promise<Drawn> {
   remark();
   return {
     nodes: [note, preview.frame, pointed],
-    finish: () => preview.show(safe, description.url, shown.fragment).then(remark),
+    finish: () => preview.show(safe, description.url, shown.place).then(remark),
   };
 }
 

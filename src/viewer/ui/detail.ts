@@ -1,4 +1,5 @@
 import type { Collection } from "../collection.ts";
+import type { PagePlace } from "../preview/frame.ts";
 import { partnerOf, payloadRowOf } from "../rows/links.ts";
 import { ANSWERS_HEAD } from "../rows/store.ts";
 import { messageOf } from "../worker/job.ts";
@@ -27,6 +28,7 @@ const FIRST_PART = 500_000;
 const LARGEST_PART = 20_000_000;
 /** A quick record replaces the last one with no flicker between. */
 const PATIENCE = 200;
+const END_FRAMES = 8;
 
 const placeholder = (text: string) => element("p", "placeholder", visible(text));
 
@@ -53,6 +55,8 @@ export interface Ways {
   goTo(row: number): void;
   /** To an address, as it was when the record in `row` was captured. */
   follow(address: string, row: number): void;
+  /** The page has moved by itself, to a fragment or in one of its frames. */
+  moveWithin(stop: Stop): void;
   leave(): void;
   toggleWide(): void;
 }
@@ -70,7 +74,7 @@ export class Detail {
   /** The view that the user last asked for, which is kept from record to record where it applies. */
   #preferred?: View;
   #charset?: string;
-  #fragment?: string;
+  #place: PagePlace = {};
 
   constructor(ways: Ways) {
     this.#ways = ways;
@@ -84,7 +88,21 @@ export class Detail {
     const { store, phase } = collection;
     const mayHaveMore = phase !== "scanning" && store.count > (this.#lackedAmong ?? Infinity);
     if (mayHaveMore || shown.partner !== partnerOf(store, shown.row))
-      this.show(collection, { row: shown.row, fragment: this.#fragment });
+      this.show(collection, { ...this.#place, row: shown.row, scroll: this.scroll });
+  }
+
+  /** How far the preview is scrolled. */
+  get scroll(): number | undefined {
+    return this.#pane.querySelector("iframe")?.contentWindow?.scrollY;
+  }
+
+  /** Blocks of text get their true height only when they come into sight, which moves the end. */
+  async scrollToEnd(): Promise<void> {
+    const panel = this.#pane.querySelector(".panel");
+    for (let frame = 0; panel && frame < END_FRAMES; frame++) {
+      panel.scrollTop = panel.scrollHeight;
+      await new Promise(requestAnimationFrame);
+    }
   }
 
   clear(): void {
@@ -106,10 +124,10 @@ export class Detail {
     next?.click();
   }
 
-  async show(collection: Collection, { row, fragment }: Stop, takesFocus = false): Promise<void> {
+  async show(collection: Collection, { row, ...place }: Stop, takesFocus = false): Promise<void> {
     const signal = this.#abandon();
     const hadFocus = takesFocus || this.#pane.contains(document.activeElement);
-    this.#fragment = fragment;
+    this.#place = place;
     const hasOffset = collection.store.place(row).length > 0;
     const waiting = hasOffset
       ? "Reading…"
@@ -239,7 +257,11 @@ export class Detail {
       panel,
       signal,
       charset: this.#charset,
-      fragment: this.#fragment,
+      place: this.#place,
+      onMove: (place) => {
+        this.#place = place;
+        this.#ways.moveWithin({ row: open.row, ...place });
+      },
       follow: (address) => this.#ways.follow(address, open.row),
       onMissing: () => {
         if (!signal.aborted) this.#lackedAmong = count;

@@ -104,10 +104,9 @@ async function picksOf(store: RowStore, has: (row: number) => boolean, pace: Pac
   return Array.from(picks, ([archive, places]) => ({ archive, places: new Float64Array(places) }));
 }
 
-export function downloadRecords({ store, files, phase }: Collection, selection: Selection): Promise<void> {
+export function downloadRecords({ store, files, phase, isListed }: Collection, selection: Selection): Promise<void> {
   const stem =
     files.length > 1 ? "records" : files[0].input.name.replace(/^.*\//, "").replace(/\.(w?arc|wacz)\b.*$/i, "");
-  const isListed = files.every((file) => file.isListed || file.refusal);
   return download(`${stem}-filtered.warc.gz`, async (signal, status) => {
     const pace = new Pace(signal);
     const { has, listed, linked, originals, orphans, damaged } = await markWanted(store, selection, pace);

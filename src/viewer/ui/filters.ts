@@ -47,11 +47,10 @@ export class Filters {
       menu.onchange = () => this.#set({ ...this.query, [facet]: menu.selectedIndex ? menu.value : undefined });
   }
 
+  /** Whether any is set, apart from the search of text. */
   get isActive(): boolean {
     const { search, ...facets } = this.query;
-    return (
-      search.trim() !== "" || this.#searchedText !== "" || Object.values(facets).some((label) => label !== undefined)
-    );
+    return search.trim() !== "" || Object.values(facets).some((label) => label !== undefined);
   }
 
   toggle(facet: Facet, label: string): void {

@@ -47,7 +47,7 @@ export function listenToKeys(workspace: Workspace): void {
     if (target instanceof HTMLInputElement) return inBox(target);
     if (target.matches("#list, body")) return inList;
     if (target.matches("select, iframe, audio, video")) return anywhere;
-    if (target.matches(".panel")) return onTabs;
+    if (target.matches(".panel")) return { ...onTabs, End: () => detail.scrollToEnd() };
     return { ...(target.matches("[role=tab]") ? onTabs : anywhere), ...upAndDown };
   }
 

@@ -13,7 +13,7 @@ export function drawOpenFiles({ files }: Collection, onClose: (files: OpenFile[]
   function line(file: OpenFile): HTMLElement {
     const close = button("", "Close", () => onClose([file]));
     close.ariaLabel = `Close ${visible(file.input.name)}`;
-    const facts = `${formatSize(file.input.size)}, ${counted(file.records, "record")}`;
+    const facts = `${formatSize(file.input.size)}, ${counted(file.records, "record")}${file.isListed || file.refusal ? "" : ", not all listed"}`;
     return element("li", "", element("span", "", visible(file.input.name), element("small", "muted", facts)), close);
   }
   const fill = () => find("#open-files ul").replaceChildren(...files.map(line));

@@ -15,11 +15,10 @@ interface ListState {
 const sumOf = (files: OpenFile[], count: (file: OpenFile) => number) =>
   files.reduce((sum, file) => sum + count(file), 0);
 
-function progressOf({ files, phase }: Collection): { text: string; share: number } {
+function progressOf({ files, phase, isListed }: Collection): { text: string; share: number } {
   const size = sumOf(files, ({ input }) => input.size);
   const done = sumOf(files, (file) => (file.phase === phase ? file.bytesRead : file.input.size));
   const read = `${formatSize(done)} of ${formatSize(size)}`;
-  const isListed = files.every((file) => file.isListed || file.refusal);
   const texts = {
     scanning: `Listing: ${read}`,
     checking: `Checking for damage: ${read}`,
@@ -57,20 +56,23 @@ export function drawStatus(
   setText(find("#no-rows p"), phase === "scanning" || isSearching || !isSettled ? `${nothing} so far.` : `${nothing}.`);
 }
 
-export function drawSearch(search: TextSearch | undefined): void {
+/** `count` is that of the listed records. `isNarrowed` says that filters or an incomplete list keep out others. */
+export function drawSearch(
+  search: TextSearch | undefined,
+  count: number,
+  isSettled: boolean,
+  isNarrowed: boolean,
+): void {
   const box = find("#text-search");
   box.hidden = !search;
-  if (!search) return;
-  const { state, text, found, progress, unread } = search;
-  const pages = counted(
-    [...found.values()].reduce((sum, { size }) => sum + size, 0),
-    "page",
-  );
+  if (!search || (!isSettled && search.state !== "searching")) return;
+  const { state, text, progress, unread } = search;
+  const pages = counted(count, "page");
   const sentences = [
     {
       searching: `Searching: ${pages} so far.`,
       stopped: `Stopped at ${Math.floor(progress * 100)}%: ${pages} so far.`,
-      done: `“${visible(text)}” is on ${pages}.`,
+      done: `“${visible(text)}” is on ${pages}${isNarrowed ? " in this list" : ""}.`,
     }[state],
     unread.pages && `${counted(unread.pages, "page")} could not be decoded.`,
     unread.files && `${counted(unread.files, "file")} could not be read to the end.`,

@@ -12,3 +12,8 @@ export function toast(message: string, tone = "", action = { label: "Dismiss", r
   box.hidden = false;
   return text;
 }
+
+/** Takes a message away, if it is still the one that is shown. */
+export function dismiss(text: HTMLElement | undefined): void {
+  if (text?.isConnected) find("#toast").hidden = true;
+}

@@ -1,6 +1,6 @@
 import type { OpenFile } from "../collection.ts";
 import { Collection } from "../collection.ts";
-import { follow } from "../follow.ts";
+import { follow, whyNotFollowed } from "../follow.ts";
 import { nextTask, SLICE } from "../pace.ts";
 import { parseUrl } from "../rows/keys.ts";
 import { Selection } from "../rows/selection.ts";
@@ -17,7 +17,7 @@ import { RecordList } from "./list.ts";
 import { drawLosses } from "./losses.ts";
 import { drawOpenFiles } from "./open-files.ts";
 import { drawSearch, drawStatus } from "./status.ts";
-import { toast } from "./toast.ts";
+import { dismiss, toast } from "./toast.ts";
 import type { Stop } from "./trail.ts";
 import { Trail } from "./trail.ts";
 
@@ -35,11 +35,15 @@ export class Workspace {
   readonly detail = new Detail({
     goTo: (row) => this.#choose({ row }, true),
     follow: (address, row) => this.#follow(address, row),
+    moveWithin: (stop) => this.#trail.visit(stop),
     leave: () => this.leaveRecord(),
     toggleWide: () => this.toggleWide(),
   });
   readonly #chart = new Chart((facet, label) => this.filters.toggle(facet, label));
-  readonly #trail = new Trail((stop) => this.#arrive(stop));
+  readonly #trail = new Trail(
+    (stop) => this.#arrive(stop),
+    () => this.detail.scroll,
+  );
   readonly #root = find("#workspace");
   #collection = new Collection(() => this.#onScan());
   #selection = new Selection(this.#collection.store, { search: "" });
@@ -47,6 +51,8 @@ export class Workspace {
   #fresh?: Selection;
   #search?: TextSearch;
   #following = new AbortController();
+  /** A message about the record at hand. */
+  #notice?: HTMLElement;
   #isCatchingUp = false;
   #frame?: number;
   #refreshing?: ReturnType<typeof setTimeout>;
@@ -60,6 +66,7 @@ export class Workspace {
   add(inputs: Omit<Input, "id">[]): void {
     if (!inputs.length) return;
     const isFirst = !this.#collection.files.length;
+    dismiss(this.#notice);
     this.#collection.add(inputs);
     this.#showFiles();
     if (isFirst) {
@@ -114,7 +121,7 @@ export class Workspace {
       this.#collection = new Collection(() => this.#onScan());
       this.#trail.restart();
       this.filters.reset();
-    }
+    } else if (this.#search?.state === "searching") this.#searchText(this.#search.text);
     this.#showFiles();
     this.#select();
     // What it shows may have come from a closed file.
@@ -129,7 +136,9 @@ export class Workspace {
   #arrive(stop: Stop | undefined, coversList = true): void {
     const { store } = this.#collection;
     this.#following.abort();
+    dismiss(this.#notice);
     if (!stop || store.closed.has(store.inputOf(stop.row).id)) {
+      if (stop && coversList) this.#notice = toast("That record's file has been closed.");
       this.detail.clear();
       this.list.mark(undefined);
       this.#showList();
@@ -146,15 +155,10 @@ export class Workspace {
     const { signal } = this.#following;
     const start = parseUrl(address);
     try {
-      const { url, row } = start
-        ? await follow(this.#collection, start, near, signal)
-        : { url: address, row: undefined };
-      const isLate = this.#collection.phase === "scanning";
-      if (row === undefined) toast(`Not in the archive${isLate ? " so far" : ""}: ${shortened(`${url}`)}`);
-      else {
-        find("#toast").hidden = true;
-        this.#choose({ row, fragment: (url as URL).hash || undefined }, true);
-      }
+      const { url, row } = start ? await follow(this.#collection, start, near, signal) : {};
+      const why = () => (url ? whyNotFollowed(this.#collection, url, near) : "This is no address");
+      if (row === undefined) this.#notice = toast(`${why()}: ${shortened(url?.href ?? address)}`);
+      else this.#choose({ row, fragment: url?.hash || undefined }, true);
     } catch (error) {
       if (!signal.aborted) toast(`The link could not be followed: ${messageOf(error)}.`, "bad");
     }
@@ -222,9 +226,9 @@ export class Workspace {
     this.filters.offer(collection.store);
     this.#chart.draw(collection.store, selection);
     drawLosses(collection);
-    drawSearch(this.#search);
+    drawSearch(this.#search, selection.count, isSettled, this.filters.isActive || !collection.isListed);
     drawStatus(collection, selection, {
-      isFiltered: this.filters.isActive,
+      isFiltered: this.filters.isActive || this.#search !== undefined,
       isSettled,
       isSearching: this.#search?.state === "searching",
     });

@@ -20,6 +20,12 @@ export interface PassUpdate {
   bytesRead: number;
 }
 
+export interface Reporting {
+  now(): void;
+  /** A browser may hold back the timer for as long as there is work, so long work calls this. */
+  ifDue(): void;
+}
+
 const REPORT_EVERY = 80;
 
 function watched(source: RandomAccess, onRead: (end: number) => void): RandomAccess {
@@ -40,17 +46,27 @@ function watched(source: RandomAccess, onRead: (end: number) => void): RandomAcc
 export async function pass(
   input: Input,
   options: ReadOptions,
-  work: (records: Records, archive: ArchiveAddress, reportNow: () => void) => Promise<void>,
+  work: (records: Records, archive: ArchiveAddress, reporting: Reporting) => Promise<void>,
   report: (update: PassUpdate) => void,
 ): Promise<void> {
   const losses: Loss[] = [];
   let bytesRead = 0;
-  const reportNow = () => report({ losses: losses.splice(0), bytesRead });
-  const timer = setInterval(reportNow, REPORT_EVERY);
+  let due = performance.now() + REPORT_EVERY;
+  const reporting: Reporting = {
+    now() {
+      due = performance.now() + REPORT_EVERY;
+      report({ losses: losses.splice(0), bytesRead });
+    },
+    ifDue: () => performance.now() >= due && reporting.now(),
+  };
+  const timer = setInterval(reporting.ifDue, REPORT_EVERY);
   try {
     for (const { archive, source } of await archivesIn(input)) {
       const [before, { key, name }] = [bytesRead, archive];
-      const counted = watched(source, (end) => (bytesRead = Math.max(bytesRead, before + end)));
+      const counted = watched(source, (end) => {
+        bytesRead = Math.max(bytesRead, before + end);
+        reporting.ifDue();
+      });
       const onDamage = ({ offset, length, error }: Damage) =>
         losses.push({
           archive: { key, name },
@@ -58,11 +74,11 @@ export async function pass(
           isForeign: error.code === "not-archive",
           range: { offset, length },
         });
-      await work(readWarc(counted, { ...options, recover: true, onDamage }), archive, reportNow).catch((error) => {
+      await work(readWarc(counted, { ...options, recover: true, onDamage }), archive, reporting).catch((error) => {
         options.signal?.throwIfAborted();
         losses.push({ archive: { key, name }, reason: messageOf(error), isForeign: error?.code === "not-archive" });
       });
-      reportNow();
+      reporting.now();
     }
   } finally {
     clearInterval(timer);

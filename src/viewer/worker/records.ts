@@ -1,4 +1,4 @@
-import { fileNameOf, gapIn } from "../../content/index.ts";
+import { fileNameOf, gapIn, refreshTarget } from "../../content/index.ts";
 import {
   type Body,
   readRecordAt,
@@ -67,6 +67,8 @@ export async function describe(place: Place, { signal }: JobContext): Promise<De
   const record = await recentRecordAt(place, signal);
   const { url, version, headers, http, warnings } = record;
   const redirects = Math.floor((http?.status ?? 0) / 100) === 3;
+  // Some crawlers write -1.
+  const statesNoLength = !(Number(http?.headers.get("content-length")) >= 0);
   const line = http?.method
     ? [http.method, http.target, http.version]
     : [http?.version, http?.status, http?.statusText];
@@ -74,9 +76,12 @@ export async function describe(place: Place, { signal }: JobContext): Promise<De
     url,
     warc: { line: `WARC/${version}`, fields: [...headers] },
     http: http && { line: line.join(" ").trim(), fields: [...http.headers] },
-    location: redirects ? http?.headers.get("location") : undefined,
+    location: redirects ? http?.headers.get("location") : refreshTarget(http?.headers.get("refresh") ?? ""),
     fileName: fileNameOf(record),
-    warnings: warnings.map(({ code, message }) => ({ message, isHarmless: !DOUBTFUL.includes(code) })),
+    warnings: warnings.map(({ code, message }) => ({
+      message,
+      isHarmless: !DOUBTFUL.includes(code) || (code === "http-length" && statesNoLength),
+    })),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Batch, CaptureRows } from "../rows/batch.ts";
 import { BatchBuilder } from "../rows/batch.ts";
 import { notAnArchive, openingOf, refusalOf } from "./file-kind.ts";
 import type { JobContext } from "./job.ts";
-import type { PassUpdate } from "./pass.ts";
+import type { PassUpdate, Reporting } from "./pass.ts";
 import { pass } from "./pass.ts";
 import type { ArchiveAddress, Input } from "./sources.ts";
 
@@ -27,7 +27,7 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
   let found = 0;
   let hasOtherLoss = false;
 
-  async function list(records: Records, archive: ArchiveAddress, reportNow: () => void): Promise<void> {
+  async function list(records: Records, archive: ArchiveAddress, reporting: Reporting): Promise<void> {
     current = archive;
     const rowOf = new Map<WarcRecord | undefined, number>();
     const listing = stage(async function* (given: AsyncIterable<WarcRecord>) {
@@ -36,7 +36,7 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
         builder.add(record, await captureFacts(record).catch(() => undefined));
         rowOf.set(record, found);
         record.release();
-        if (++found === FIRST_ROWS || builder.isFull) reportNow();
+        if (++found === FIRST_ROWS || builder.isFull) reporting.now();
         yield record;
       }
     });

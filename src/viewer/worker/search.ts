@@ -1,7 +1,7 @@
 import { createGrep } from "../../content/index.ts";
 import type { Records, WarcRecord } from "../../index.ts";
 import type { JobContext } from "./job.ts";
-import type { PassUpdate } from "./pass.ts";
+import type { PassUpdate, Reporting } from "./pass.ts";
 import { pass } from "./pass.ts";
 import type { ArchiveAddress, Input } from "./sources.ts";
 
@@ -22,13 +22,14 @@ export async function search(
   // A revisit is found through its original.
   const onUnreadable = (_: unknown, { type }: WarcRecord) => (unread += Number(type !== "revisit"));
   const linesIn = await createGrep(text, { fixed: true, ignoreCase: true, visible: true, maxLines: 1, onUnreadable });
-  async function searchIn(records: Records, { key }: ArchiveAddress): Promise<void> {
+  async function searchIn(records: Records, { key }: ArchiveAddress, reporting: Reporting): Promise<void> {
     let ordinal = 0;
     for await (const record of records) {
       const lines = await linesIn(record).catch(() => void unread++);
       if (lines?.length) found.push([key, ordinal]);
       record.release();
       ordinal++;
+      reporting.ifDue();
     }
   }
   // Skimming, as the listing did, gives the same ordinals, and leaves pictures and video compressed.

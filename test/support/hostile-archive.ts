@@ -37,7 +37,7 @@ export function hostileRecords(trap) {
   // Well-formed, so that it is read as XML.
   const xhtml = `<!DOCTYPE html SYSTEM "${trap}/dtd"><?xml-stylesheet href="${trap}/xml.css"?>
     <html xmlns="http://www.w3.org/1999/xhtml" xmlns:h="http://www.w3.org/1999/xhtml"><body><h1>xhtml</h1>
-    <h:script src="${trap}/prefixed"/><h:img src="${trap}/xhtml"/><p><![CDATA[${markup}]]></p>${svg}
+    <h:script src="${trap}/prefixed"/><h:img src="${trap}/xhtml"/><p><![CDATA[${hint}]]></p>${svg}
     <textarea><style>&lt;/textarea>&lt;link rel=preconnect href=${trap}></style></textarea></body></html>`;
   return {
     pages: [...Object.keys(pages), "xhtml"],

@@ -3,11 +3,16 @@ import type { MemberOptions } from "./members/member-reader.ts";
 
 /** How members are read under the options of `readWarc`. */
 export function memberOptions(
-  { recover, skim, borrow }: { recover?: boolean; skim?: boolean; borrow?: boolean },
+  {
+    recover,
+    skim,
+    borrow,
+    rereadBodies = borrow,
+  }: Partial<Record<"recover" | "skim" | "borrow" | "rereadBodies", boolean>>,
   source: RandomAccess | undefined,
   offset: number,
 ): MemberOptions {
   const fastPath: MemberOptions["fastPath"] = async (...given) =>
     new (await import("./skim/skimmer.ts")).Skimmer(...given);
-  return { isForListing: borrow, recover, source, offset, fastPath: skim ? fastPath : undefined };
+  return { rereadBodies, recover, source, offset, fastPath: skim ? fastPath : undefined };
 }

@@ -36,10 +36,9 @@ export interface ParseOptions {
    * inflated and checked when it is read, so damage inside one that is never read goes unseen.
    */
   skim?: boolean;
-  /**
-   * Saves copies when records are only listed or counted. A record that is kept then holds about 1 MiB of its
-   * neighbours, and under `skim` its body is read from the source again. The source must not reuse its buffers.
-   */
+  /** Under `skim`, keeps no compressed body, and reads one from the source again if it is asked for. Quicker where few are. */
+  rereadBodies?: boolean;
+  /** @internal No record will be kept for long, and the source does not reuse its buffers. */
   borrow?: boolean;
 }
 

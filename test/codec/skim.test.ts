@@ -1,5 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { createRecord } from "warc-streams";
 import {
   bytes,
   fails,
@@ -15,6 +16,7 @@ import {
   response,
   sameBytes,
   text,
+  written,
 } from "../support/archives.ts";
 
 const SKIM = { skim: true };
@@ -34,10 +36,24 @@ async function described(records) {
   return lines;
 }
 
+/** A source that can seek, and that uses one buffer when it is read from its start, as the viewer's does. */
+const reusing = (file) => ({
+  size: async () => file.length,
+  async *chunks(start, end) {
+    if (start || end !== undefined) return yield file.subarray(start, end);
+    const buffer = new Uint8Array(50_000);
+    for await (const chunk of inChunks(file, buffer.length)) {
+      buffer.set(chunk);
+      yield buffer.subarray(0, chunk.length);
+    }
+  },
+});
+
 async function assertSameAsFull(file, options = {}) {
   const [full, ...skimmed] = await Promise.all([
     read(file, options),
     read(file, { ...options, ...SKIM }),
+    read(reusing(file), { ...options, ...SKIM, rereadBodies: true }),
     read(inChunks(file, 7001), { ...options, ...SKIM }),
   ]);
   for (const one of skimmed) {
@@ -134,6 +150,17 @@ test("skimming goes with filter and range", async () => {
       ["r27", "r37"],
     ],
   );
+});
+
+test("a listing of any other kind of file is a full reading", async () => {
+  const digested = (name, size) =>
+    createRecord({ type: "resource", url: `http://example.com/${name}`, body: noise(size) });
+  const records = [digested("a", 70_000), digested("b", 900), digested("c", 300_000), digested("d", 60_000)];
+  const [plain, ...others] = await Promise.all(
+    ["none", "gzip", "zstd"].map((compression) => written(records, { compression })),
+  );
+  for (const file of [plain, gzip(plain), ...others]) await assertSameAsFull(file);
+  await assertSameAsFull(bytes(plain.subarray(0, 100_000), plain), { recover: true });
 });
 
 test.run();

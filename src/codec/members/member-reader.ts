@@ -22,7 +22,7 @@ export interface MemberOptions {
   /** Only the first member or so is wanted: inflate nothing ahead. */
   single?: boolean;
   /** Bodies will seldom be read, so a skimmed one need not be kept. */
-  isForListing?: boolean;
+  rereadBodies?: boolean;
   /** Stands in for the usual way through sound gzip members. */
   fastPath?: (
     reader: ByteReader,

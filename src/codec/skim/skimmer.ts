@@ -67,10 +67,10 @@ export class Skimmer extends GzipRuns {
     const offset = this.reader.position;
     const opening = concatPrivately([content]);
     const heads = headsIn(opening) as Heads;
-    const { source, isForListing } = this.#options;
+    const { source, rereadBodies } = this.#options;
     // Only a body with layers needs its bytes to say what it has.
     if (
-      isForListing &&
+      rereadBodies &&
       source &&
       !source.sequentialOnly &&
       !(heads.message.http && statedLayers(heads.message.http.headers).length)

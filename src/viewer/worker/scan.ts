@@ -58,7 +58,7 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
       .pipeTo(new WritableStream());
   }
 
-  await pass(input, { signal, skim: true, borrow: true }, list, (update) => {
+  await pass(input, { signal, skim: true, rereadBodies: true }, list, (update) => {
     hasOtherLoss ||= update.losses.some(({ isForeign }) => !isForeign);
     const rows = current && builder.count ? { archive: current, batch: builder.take() } : undefined;
     report({ ...update, rows, captures: captures.splice(0) });
@@ -71,5 +71,5 @@ export function check(input: Input, { signal, report }: JobContext<PassUpdate>):
   async function drain(records: Records) {
     for await (const _ of records);
   }
-  return pass(input, { signal, borrow: true, filter: () => false }, drain, report);
+  return pass(input, { signal, filter: () => false }, drain, report);
 }

@@ -30,22 +30,37 @@ export interface Place {
 /** Most reads end within this. */
 const FIRST_READ = 64 * 1024;
 
+const PASS_BUFFER = 1024 * 1024;
+
+/** With `reuses`, each chunk overwrites the one before, which spares the garbage collector gigabytes. */
+async function* streamed(blob: Blob, reuses: boolean): AsyncGenerator<Uint8Array> {
+  const reader = blob.stream().getReader(reuses ? { mode: "byob" } : undefined);
+  try {
+    for (let buffer = new ArrayBuffer(reuses ? PASS_BUFFER : 0); ; ) {
+      const { done, value } = await reader.read(new Uint8Array(buffer));
+      if (done) return;
+      buffer = value.buffer;
+      yield value;
+    }
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}
+
 /** The library reads a `Blob` too, but does not say how far it has come. Chromium streams one faster than it slices. */
 function blobAccess(blob: Blob): RandomAccess {
   return {
     size: async () => blob.size,
-    async *chunks(start, end = blob.size) {
+    async *chunks(start, wanted) {
+      const end = Math.min(wanted ?? blob.size, blob.size);
       const rest = Math.min(start + FIRST_READ, end);
-      let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+      // Only `readWarc` asks for the whole file, and it keeps no chunk.
+      const isPass = start === 0 && wanted === undefined && "ReadableStreamBYOBReader" in globalThis;
       try {
         yield new Uint8Array(await blob.slice(start, rest).arrayBuffer());
-        if (rest >= Math.min(end, blob.size)) return;
-        reader = blob.slice(rest, end).stream().getReader();
-        for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+        if (rest < end) yield* streamed(blob.slice(rest, end), isPass);
       } catch (cause) {
         throw new Error("the file cannot be read: it is a folder, or has changed since it was opened", { cause });
-      } finally {
-        reader?.cancel().catch(() => {});
       }
     },
   };

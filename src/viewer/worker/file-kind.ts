@@ -1,5 +1,5 @@
 import { filetypemime } from "magic-bytes.js";
-import { isWacz } from "../../archive/wacz/read.ts";
+import { isWacz } from "../../archive/wacz/index.ts";
 import type { Input } from "./sources.ts";
 import { accessTo, archivesIn } from "./sources.ts";
 

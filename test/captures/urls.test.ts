@@ -52,6 +52,8 @@ test("the shortcut for simple URLs gives the keys that the full steps do", () =>
     return /:8080[^/?]/.test(url.split(/\/\/|[/?]/)[1]) || surt(url) === surt(`${url}#`);
   };
   fc.assert(fc.property(fc.array(part, { maxLength: 8 }), agree), { seed: 1, numRuns: 5000 });
+  for (const host of ["127.0.0.1", "0.0.0.0", "10.199.249.255:8080", "1.2.3.256", "1.02.3.4", "1.2.3"])
+    assert.is(surt(`http://${host}/a`), surt(`http://${host}/a#`), host);
 });
 
 test("the shortcut for URLs that are as fetch sends them gives what parsing does", () => {

@@ -1,8 +1,13 @@
 // The exact form of a URL, which replay compares. The index key is in surt.ts, and the filters' form in normalize.ts.
 
+const OCTET = String.raw`(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
+/** The pattern of a host that has only one spelling: a name in lower case, or a usual IPv4 address. */
+export const PLAIN_HOST = String.raw`(?:(?:[a-z\d-]+\.)*[a-z][a-z\d-]*|(?:${OCTET}\.){3}${OCTET})`;
+
 /** Most URLs, which parsing would not change: a plain host and port, and no dot segment or character that gets escaped. */
-const AS_SENT =
-  /^https?:\/\/(?![^/]*xn--)(?:(?:[a-z\d-]+\.)*[a-z][a-z\d-]*|(?:(?:0|[1-9]\d{0,2})\.){3}(?:0|[1-9]\d{0,2}))(?::[1-9]\d{3,4})?(?:\/(?!\.|%2e|%2E)[\w.~!$&()*+,;=:@%-]*)+(?:\?[\w.~!$&()*+,;=:@%/?-]*)?$/;
+const AS_SENT = new RegExp(
+  String.raw`^https?://(?![^/]*xn--)${PLAIN_HOST}(?::[1-9]\d{3,4})?(?:/(?!\.|%2e|%2E)[\w.~!$&()*+,;=:@%-]*)+(?:\?[\w.~!$&()*+,;=:@%/?-]*)?$`,
+);
 
 export function withoutFragment(url: string): string {
   return url.split("#", 1)[0];

@@ -1,11 +1,14 @@
 import { quote, WarcError } from "../../io/errors.ts";
 import { fromByteString, toByteString, utf8 } from "../../platform/bytes.ts";
+import { PLAIN_HOST } from "./sent-url.ts";
 
 // Every step works on strings with one character for each UTF-8 byte.
 
 /** URLs whose key needs no step but lower-casing, reversing the host and sorting the query. */
-const SIMPLE =
-  /^https?:\/\/((?:[a-z\d-]+\.)*[a-z][a-z\d-]*|127\.0\.0\.1)(:[1-9]\d{3}|:[1-5]\d{4})?((?:\/[\w~:@,;=+-][\w~:@,;=+.-]*)*\/?)(?:\?([\w~:@,;=+.&/-]*))?$/i;
+const SIMPLE = new RegExp(
+  String.raw`^https?://(${PLAIN_HOST})(:[1-9]\d{3}|:[1-5]\d{4})?((?:/[\w~:@,;=+-][\w~:@,;=+.-]*)*/?)(?:\?([\w~:@,;=+.&/-]*))?$`,
+);
+
 const PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?/i;
 const SESSION_PARAMETERS = [
   /^(.*)jsessionid=[\da-z]{32}(?:&(.*))?$/is,

@@ -6,9 +6,10 @@ import { sentUrl } from "../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { DateInit } from "../codec/warc/dates.ts";
 import { toDate } from "../codec/warc/dates.ts";
+import { warnOfDamage } from "../codec/warc/read.ts";
 import type { Damage } from "../codec/warc/recover.ts";
 import type { SpoolOptions } from "../io/bodies/spool.ts";
-import { isSourceFailure, quote, WarcError } from "../io/errors.ts";
+import { inFile, isSourceFailure, quote, WarcError } from "../io/errors.ts";
 import { type SeekableSource, toRandomAccess } from "../io/sources/source.ts";
 import { MiB, NO_BYTES } from "../platform/bytes.ts";
 import { nearestInTime } from "./by-time.ts";
@@ -25,7 +26,7 @@ import type { Match } from "./match.ts";
 import { Matcher } from "./match.ts";
 import { Originals } from "./originals.ts";
 import { Requests } from "./requests.ts";
-import type { WaczPackage } from "./wacz/read.ts";
+import type { Wacz, WaczPackage } from "./wacz/read.ts";
 import { type ArchiveFile, hasOwnIndex, indexesOf, isWacz, openWacz } from "./wacz/read.ts";
 
 /** Options for `openArchive`. */
@@ -200,6 +201,22 @@ async function indexesInWacz(wacz: WaczPackage): Promise<GivenIndex[]> {
   }
 }
 
+/** Under `recover`, one that cannot be unpacked is reported as damage, and holds nothing. */
+async function contentsOfWacz(
+  { name, source }: CatalogFile,
+  { recover, onDamage = warnOfDamage }: OpenArchiveOptions,
+): Promise<Pick<Wacz, "archives" | "packages">> {
+  try {
+    return await openWacz(source);
+  } catch (cause) {
+    if (!(cause instanceof WarcError)) throw cause;
+    const error = inFile(name, cause);
+    if (!recover || isSourceFailure(cause)) throw error;
+    onDamage({ offset: 0, length: await source.size(), error });
+    return { archives: [], packages: [] };
+  }
+}
+
 /** Opens files and WACZs. `findIndexes` looks for indexes of the files that bring none. */
 export async function openFiles(
   given: CatalogFile[],
@@ -212,7 +229,7 @@ export async function openFiles(
   for (const file of given) {
     // Among thousands of files, those with the name of a WARC are not opened just to make sure.
     const mayBeWacz = given.length === 1 || !/\.w?arc(\.gz|\.zstd?)?$/i.test(file.name);
-    const wacz = mayBeWacz && (await isWacz(file.source)) && (await openWacz(file.source));
+    const wacz = mayBeWacz && (await isWacz(file.source)) && (await contentsOfWacz(file, options));
     if (wacz) packages.push(...wacz.packages);
     else loose.push(file);
     files.push(...(wacz ? wacz.archives : [file]));

@@ -9,7 +9,7 @@ import { inFile, WarcError } from "../io/errors.ts";
 import type { SeekableSource } from "../io/sources/source.ts";
 import { toRandomAccess } from "../io/sources/source.ts";
 import { identityOf } from "../node/files/archive-paths.ts";
-import { inputsAt } from "../node/threads/inputs.ts";
+import { failingInput, inputsAt } from "../node/threads/inputs.ts";
 import { type Input, type Job, workerBeside } from "../node/threads/jobs.ts";
 import { counted, type Outcome, runJob } from "../node/threads/parallel.ts";
 import { UsageError, type Values, wholeNumber } from "./command.ts";
@@ -49,13 +49,10 @@ export async function resolveInputs(
     const found =
       name === "-"
         ? [{ name, open: async () => process.stdin }]
-        : await inputsAt(name, written).catch((error) => [{ name, open: () => Promise.reject(error) }]);
+        : await inputsAt(name, written).catch((error) => [failingInput(name, error)]);
     for (const input of found) inputs.push(input);
     if (!found.length)
-      inputs.push({
-        name,
-        open: () => Promise.reject(new Error("there is no WARC, ARC or WACZ file in this directory")),
-      });
+      inputs.push(failingInput(name, new Error("there is no WARC, ARC or WACZ file in this directory")));
   }
   return inputs;
 }
@@ -178,6 +175,7 @@ export async function* valuesOf<Out>(
 /** The inputs as one archive, for lookups. They must be able to seek. */
 export async function archiveOf(inputs: Input[], options: OpenArchiveOptions): Promise<Archive> {
   const files: ArchiveFile[] = [];
-  for (const { name, open } of inputs) files.push({ name, source: toRandomAccess((await open()) as SeekableSource) });
+  for (const { name, open } of inputs.map((input) => input.brokenWacz ?? input))
+    files.push({ name, source: toRandomAccess((await open()) as SeekableSource) });
   return openFiles(files, options);
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { test } from "uvu";
@@ -48,6 +48,7 @@ test("one cut file in a directory is named, the others are read, and the exit co
   const directory = directoryWith({
     "1.warc.gz": archiveOf("a", "cut").subarray(0, -30),
     "2.warc.gz": "not an archive",
+    "2.wacz": "PK\x03\x04 and no more",
     "3.warc.gz": archiveOf("b"),
   });
   const cases = {
@@ -62,11 +63,28 @@ test("one cut file in a directory is named, the others are read, and the exit co
   for (const [args, wanted] of Object.entries(cases)) {
     const { code, out, err } = await warcStreams(directory, args);
     assert.equal(
-      [code, wanted.test(out), err.match(/\d\.warc\.gz/g)],
-      [1, true, ["1.warc.gz", "2.warc.gz"]],
+      [code, wanted.test(out), err.match(/\d\.(warc\.gz|wacz)/g)?.sort()],
+      [1, true, ["1.warc.gz", "2.wacz", "2.warc.gz"]],
       `${args}: ${err}`,
     );
   }
+});
+
+test("a link to nothing in a directory is named, and the files beside it are read", async () => {
+  const directory = directoryWith(archives);
+  symlinkSync("gone", join(directory, "0.warc.gz"));
+  const { code, lines, err } = await warcStreams(directory, "cdx .");
+  assert.equal([code, lines.length, err.includes("0.warc.gz")], [1, 2, true]);
+});
+
+test("repair takes the records out of a WACZ that is cut short", async () => {
+  const directory = directoryWith(archives);
+  await warcStreams(directory, "wacz . -o all.wacz");
+  const whole = readFileSync(join(directory, "all.wacz"));
+  truncateSync(join(directory, "all.wacz"), whole.indexOf(archives["b c.warc.gz"]) + 40);
+  const { code } = await warcStreams(directory, "repair all.wacz -o saved.warc.gz");
+  const saved = await readAll(readFileSync(join(directory, "saved.warc.gz")));
+  assert.equal([code, saved.map(({ url }) => url)], [1, ["http://example.com/a"]]);
 });
 
 test("WET and WAT files are found, counted, filtered and looked up", async () => {

@@ -21,9 +21,11 @@ async function byOffset(location: string, offset: number): Promise<WarcRecord> {
   const inputs =
     location === "-" ? [{ name: location, open: () => spoolBytes(process.stdin) }] : await inputsAt(location);
   if (inputs.length !== 1) throw new UsageError(`an offset needs one archive, and ${location} has ${inputs.length}`);
-  return readRecordAt((await inputs[0].open()) as SeekableSource, offset).catch((error) =>
-    Promise.reject(aboutInput(inputs[0], error)),
-  );
+  try {
+    return await readRecordAt((await inputs[0].open()) as SeekableSource, offset);
+  } catch (error) {
+    throw aboutInput(inputs[0], error);
+  }
 }
 
 /** No index lists the records of WET files. Any other file is left at its first capture. */

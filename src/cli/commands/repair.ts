@@ -24,7 +24,8 @@ export const command = defineCommand({
   async run(operands, values) {
     const output = required(values.output, "-o FILE");
     const options = compressOptions(output, values);
-    const inputs = await resolveInputs(operands, values);
+    // A WACZ holds its WARCs as they are, so their records can be found without its ZIP directory.
+    const inputs = (await resolveInputs(operands, values)).map((input) => input.brokenWacz ?? input);
     const total = { records: 0, ranges: 0, lost: 0 };
     const report = (file: string, damage: Damage) => {
       total.ranges++;

@@ -15,7 +15,7 @@ export interface RecordOptions extends ParserOptions {
   signal?: AbortSignal;
 }
 
-function warnOfDamage({ length, error }: Damage): void {
+export function warnOfDamage({ length, error }: Damage): void {
   console.warn(`warc-streams: skipped ${plural(length, "byte")}: ${error.message}`);
 }
 

@@ -12,8 +12,27 @@ function fileInput(path: string): Input {
   return { name: path, path, size: Number(stats.size), open: () => openFile(path) };
 }
 
+/** It fails when it is read, so that the inputs beside it still are. */
+export function failingInput(name: string, error: unknown): Input {
+  return { name, open: () => Promise.reject(error) };
+}
+
 async function unpacked(input: Input): Promise<Input[]> {
   if (!WACZ.test(input.name)) return [input];
+  return archivesInWacz(input).catch((error) => [
+    { ...failingInput(input.name, error), brokenWacz: error.code === "bad-wacz" ? input : undefined },
+  ]);
+}
+
+async function inputsOfFile(path: string): Promise<Input[]> {
+  try {
+    return await unpacked(fileInput(path));
+  } catch (error) {
+    return [failingInput(path, error)];
+  }
+}
+
+async function archivesInWacz(input: Input): Promise<Input[]> {
   const container = { ...input, wacz: await openWacz(toRandomAccess((await input.open()) as URL)) };
   return Promise.all(
     container.wacz.archives.map(async ({ name, source }) => ({
@@ -37,10 +56,9 @@ export async function inputsAt(location: string, leftOut?: string): Promise<Inpu
   // Listings name a WARC in a WACZ as if that were a folder.
   const wacz = /^(.*?\.wacz)\/./i.exec(location)?.[1];
   if (wacz && !isWebAddress(wacz) && statSync(wacz, { throwIfNoEntry: false })?.isFile()) {
-    const found = (await inputsAt(wacz)).filter(({ name }) => name === location);
+    const found = (await inputsAt(wacz)).filter(({ name, container }) => name === location || !container);
     if (found.length) return found;
   }
-  if (!isWebAddress(location))
-    return (await Promise.all(archivesAt(location, leftOut).map(fileInput).map(unpacked))).flat();
+  if (!isWebAddress(location)) return (await Promise.all(archivesAt(location, leftOut).map(inputsOfFile))).flat();
   return unpacked({ name: inputNameOf(location), open: async () => new URL(location) });
 }

@@ -14,6 +14,8 @@ export interface Input {
   open(): Promise<Source>;
   /** The WACZ that it is in, if any. */
   container?: Input & { wacz: Wacz };
+  /** For a WACZ that cannot be unpacked: the file as it is. */
+  brokenWacz?: Input;
 }
 
 /** Work on one file, or on a part of one. What it yields must survive `structuredClone`. */

@@ -3,13 +3,14 @@
  * @module warc-streams
  */
 
-export { type Archive, type CaptureChoice, type OpenArchiveOptions, openArchive } from "./archive/archive.ts";
+export { type Archive, type CaptureChoice, openArchive } from "./archive/archive.ts";
 export { CDX11_LEGEND, formatCdx11, formatCdxj, type IndexEntry, parseIndexLine } from "./archive/cdx/entry.ts";
 export { type IndexOptions, recordsToCdxj } from "./archive/cdx/indexer.ts";
 export type { Index, LookupOptions } from "./archive/cdx/lookup.ts";
 export { readIndex } from "./archive/cdx/read.ts";
 export { mergeIndexes, type SortOptions, sortLines } from "./archive/cdx/sort.ts";
 export type { MatcherOptions } from "./archive/match.ts";
+export type { OpenArchiveOptions } from "./archive/open-catalog.ts";
 export { openIndex } from "./archive/open-index.ts";
 export { type EntryBase, type EntryReadOptions, readEntries } from "./archive/read-entries.ts";
 export type { Capture } from "./captures/capture.ts";

@@ -6,40 +6,21 @@ import { sentUrl } from "../captures/urls/sent-url.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { DateInit } from "../codec/warc/dates.ts";
 import { toDate } from "../codec/warc/dates.ts";
-import { warnOfDamage } from "../codec/warc/read.ts";
-import type { Damage } from "../codec/warc/recover.ts";
-import type { SpoolOptions } from "../io/bodies/spool.ts";
-import { inFile, isSourceFailure, quote, WarcError } from "../io/errors.ts";
+import { quote, WarcError } from "../io/errors.ts";
 import { type SeekableSource, toRandomAccess } from "../io/sources/source.ts";
-import { MiB, NO_BYTES } from "../platform/bytes.ts";
+import { NO_BYTES } from "../platform/bytes.ts";
 import { nearestInTime } from "./by-time.ts";
-import type { Located } from "./catalog.ts";
-import { Catalog } from "./catalog.ts";
+import type { Catalog, Located } from "./catalog.ts";
 import type { IndexEntry } from "./cdx/entry.ts";
 import { keyOfEntry } from "./cdx/indexer.ts";
 import { type Index, type LookupOptions, lookUp, readPattern, withScheme } from "./cdx/lookup.ts";
-import type { SortedLines } from "./cdx/sorted-lines.ts";
-import { openSortedFile } from "./cdx/sorted-lines.ts";
-import type { CatalogFile, GivenIndex } from "./file-index.ts";
-import { asCdxj, fileFinder } from "./file-index.ts";
 import type { Match } from "./match.ts";
 import { Matcher } from "./match.ts";
+import type { OpenArchiveOptions } from "./open-catalog.ts";
+import { openCatalog } from "./open-catalog.ts";
 import { Originals } from "./originals.ts";
 import { Requests } from "./requests.ts";
-import type { Wacz, WaczPackage } from "./wacz/read.ts";
-import { type ArchiveFile, hasOwnIndex, indexesOf, isWacz, openWacz } from "./wacz/read.ts";
-
-/** Options for `openArchive`. */
-export interface OpenArchiveOptions {
-  /** A sorted index of all the files, to be searched without first being read. Each hit is still checked. */
-  index?: SeekableSource;
-  /** Leaves out damaged records instead of failing. */
-  recover?: boolean;
-  /** Under `recover`, is told of each lost range. */
-  onDamage?: (damage: Damage) => void;
-  /** Where an index that has to be built is kept. */
-  spool?: SpoolOptions;
-}
+import type { ArchiveFile } from "./wacz/read.ts";
 
 /** Which capture of a URL is wanted. */
 export interface CaptureChoice extends Omit<MatchOptions, "ignoreFields"> {
@@ -97,6 +78,7 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
       const found: Located[] = [];
       for (const one of new Set([address, matcher.redactor.url(address)]))
         for (const located of [...(await catalog.findUrl(one)), ...(await matcher.notGets(one))]) found.push(located);
+      await catalog.sample(found);
       const sortKey = ({ entry }: Located) => `${entry.key} ${entry.timestamp}`;
       return found.length
         ? found.sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : Number(sortKey(a) > sortKey(b))))
@@ -174,73 +156,8 @@ export class Archive implements Index, AsyncIterable<WarcRecord> {
   }
 }
 
-/** A given index is trusted for a miss once its files are so large that indexing them would take more than a moment. */
-const QUICK_TO_INDEX = 256 * MiB;
-
-async function callersIndex(source: SeekableSource, files: CatalogFile[]): Promise<GivenIndex> {
-  const sorted = await openSortedFile(toRandomAccess(source));
-  let size = 0;
-  for (const file of files) if (size <= QUICK_TO_INDEX) size += await file.source.size();
-  const fileOf = files.length === 1 && !files[0].name ? () => files[0] : fileFinder(files);
-  return { ...unreadIndex(sorted), files: new Set(files), fileOf, isTrusted: size > QUICK_TO_INDEX };
-}
-
-function unreadIndex(sorted: SortedLines) {
-  return { sorted, isUnread: true, lines: () => asCdxj(sorted.from(""), sorted.legend) };
-}
-
-async function indexesInWacz(wacz: WaczPackage): Promise<GivenIndex[]> {
-  const { archives } = wacz;
-  const shared = { files: new Set(archives), fileOf: archives.length === 1 ? () => archives[0] : fileFinder(archives) };
-  try {
-    const isComplete = await hasOwnIndex(wacz);
-    return (await indexesOf(wacz)).map((sorted) => ({ ...unreadIndex(sorted), ...shared, isComplete }));
-  } catch (error) {
-    if (isSourceFailure(error)) throw error;
-    return [];
-  }
-}
-
-/** Under `recover`, one that cannot be unpacked is reported as damage, and holds nothing. */
-async function contentsOfWacz(
-  { name, source }: CatalogFile,
-  { recover, onDamage = warnOfDamage }: OpenArchiveOptions,
-): Promise<Pick<Wacz, "archives" | "packages">> {
-  try {
-    return await openWacz(source);
-  } catch (cause) {
-    if (!(cause instanceof WarcError)) throw cause;
-    const error = inFile(name, cause);
-    if (!recover || isSourceFailure(cause)) throw error;
-    onDamage({ offset: 0, length: await source.size(), error });
-    return { archives: [], packages: [] };
-  }
-}
-
-/** Opens files and WACZs. `findIndexes` looks for indexes of the files that bring none. */
-export async function openFiles(
-  given: CatalogFile[],
-  options: OpenArchiveOptions,
-  findIndexes?: (files: CatalogFile[]) => Promise<GivenIndex[]>,
-): Promise<Archive> {
-  const files: CatalogFile[] = [];
-  const loose: CatalogFile[] = [];
-  const packages: WaczPackage[] = [];
-  for (const file of given) {
-    // Among thousands of files, those with the name of a WARC are not opened just to make sure.
-    const mayBeWacz = given.length === 1 || !/\.w?arc(\.gz|\.zstd?)?$/i.test(file.name);
-    const wacz = mayBeWacz && (await isWacz(file.source)) && (await contentsOfWacz(file, options));
-    if (wacz) packages.push(...wacz.packages);
-    else loose.push(file);
-    files.push(...(wacz ? wacz.archives : [file]));
-  }
-
-  async function allIndexes(): Promise<GivenIndex[]> {
-    const indexes = options.index ? [await callersIndex(options.index, loose)] : ((await findIndexes?.(loose)) ?? []);
-    for (const wacz of packages) indexes.push(...(await indexesInWacz(wacz)));
-    return indexes;
-  }
-  return new Archive(new Catalog(files, allIndexes, options));
+export async function openFiles(...given: Parameters<typeof openCatalog>): Promise<Archive> {
+  return new Archive(await openCatalog(...given));
 }
 
 function nameOf(source: SeekableSource): string {

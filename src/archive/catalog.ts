@@ -3,11 +3,12 @@ import { keyOf } from "../captures/urls/surt.ts";
 import type { ParseOptions } from "../codec/read.ts";
 import { readFrom } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import { warnOfDamage } from "../codec/warc/read.ts";
 import type { Damage } from "../codec/warc/recover.ts";
 import { SEPARATOR } from "../codec/warc/separator.ts";
 import { withoutBrackets } from "../codec/warc/stored.ts";
 import { mergeInOrder } from "../io/async/merge.ts";
-import { inFile, isSourceFailure, quote, WarcError } from "../io/errors.ts";
+import { inFile, isSourceFailure, messageOf, quote, WarcError } from "../io/errors.ts";
 import { lazy } from "../platform/lazy.ts";
 import type { IndexEntry } from "./cdx/entry.ts";
 import { parseIndexLine } from "./cdx/entry.ts";
@@ -16,7 +17,7 @@ import { entriesWith } from "./cdx/lookup.ts";
 import { checkSorted } from "./cdx/sort.ts";
 import { covers, Listing, recordFor } from "./coverage.ts";
 import type { CatalogFile, GivenIndex, SearchableIndex } from "./file-index.ts";
-import { adoptIndexes, asCdxj, spooledIndex } from "./file-index.ts";
+import { adoptIndexes, asCdxj, shownName, spooledIndex } from "./file-index.ts";
 
 /** An entry, with the file that it is about. */
 export interface Located {
@@ -27,6 +28,15 @@ export interface Located {
 }
 
 export type CatalogOptions = Pick<ParseOptions, "recover" | "onDamage" | "spool">;
+
+/** Deals with a file that cannot be used at all: under `recover` it is reported as damage, and otherwise it is an error. */
+export function leaveOut(name: string, cause: unknown, options: CatalogOptions, length = 0): void {
+  const { recover, onDamage = warnOfDamage } = options;
+  if (!recover) throw cause instanceof WarcError ? inFile(name, cause) : cause;
+  const reason = `it cannot be opened (${Object(cause).code ?? messageOf(cause)})`;
+  const error = cause instanceof WarcError ? cause : new WarcError("source-failed", reason, { cause });
+  onDamage({ offset: 0, length, error: inFile(name, error) });
+}
 
 /** An index has proved to be out of date, and is no longer used: the search must start again. */
 class StaleIndex extends Error {}
@@ -44,6 +54,7 @@ export class Catalog {
   /** The files whose indexes are yet to be shown to cover them. */
   #unchecked: CatalogFile[] = [];
   readonly #hasIndexedEnd = new Set<CatalogFile>();
+  readonly #sampled = new Set<CatalogFile>();
   readonly #urlKeys = new WeakMap<SearchableIndex, boolean>();
 
   constructor(files: CatalogFile[], findIndexes: () => Promise<GivenIndex[]>, options: CatalogOptions) {
@@ -61,13 +72,13 @@ export class Catalog {
   /** A file's records, in order. */
   async *records(file: CatalogFile, offset = 0, filter?: ParseOptions["filter"]): AsyncGenerator<WarcRecord> {
     const tell = this.#options.onDamage;
-    const onDamage = tell && ((damage: Damage) => tell({ ...damage, error: inFile(file.name, damage.error) }));
+    const onDamage = tell && ((damage: Damage) => tell({ ...damage, error: inFile(shownName(file), damage.error) }));
     try {
       if (offset < (await file.source.size()))
         yield* readFrom(file.source, offset, { ...this.#options, onDamage, filter });
     } catch (error) {
       if (!(error instanceof WarcError)) throw error;
-      if (!(file.isOpen && error.code === "truncated")) throw inFile(file.name, error);
+      if (!(file.isOpen && error.code === "truncated")) throw inFile(shownName(file), error);
     }
   }
 
@@ -103,6 +114,16 @@ export class Catalog {
       });
     this.#indexAgain([file]);
     throw new StaleIndex();
+  }
+
+  /** Compares one entry for each file with its record, unless its index was made or packed with it. Use it inside `search`. */
+  async sample(found: Located[]): Promise<void> {
+    for (const located of found) {
+      const { file } = located;
+      if (file.container || this.#built.has(file) || this.#sampled.has(file)) continue;
+      await this.load(located);
+      this.#sampled.add(file);
+    }
   }
 
   /**
@@ -228,7 +249,8 @@ export class Catalog {
         try {
           yield* indexLines(catalog.records(file, offset), { filename: `${number}`, postAppend: true });
         } catch (error) {
-          throw (error as WarcError).code === "bad-index" ? inFile(file.name, error as WarcError) : error;
+          if ((error as WarcError).code !== "bad-index") throw error;
+          leaveOut(shownName(file), error, catalog.#options, await file.source.size());
         }
       }
     }

@@ -52,15 +52,18 @@ const FEW_GAPS = 8;
 /** A gap that hid a capture would hold two requests and a response, so it is more than twice the smallest. */
 const USUAL_GAP = 1.75;
 
+/** Whether a record of an entry's URL has its time and digest too. */
+export function isSameCapture(entry: IndexEntry, record: WarcRecord): boolean {
+  const [stated, stored] = [entry.digest, record.headers.get("warc-payload-digest")].map(canonicalDigest);
+  return entry.timestamp.startsWith(timestampOf(record)) && (!stated || !stored || stated === stored);
+}
+
 /** The record that an entry describes, or undefined if something else is there. */
 export async function recordFor(entry: IndexEntry, { source }: ArchiveFile): Promise<WarcRecord | undefined> {
   try {
     const record = await readRecordAt(source, entry.offset as number, entry.length);
-    const [stated, stored] = [entry.digest, record.headers.get("warc-payload-digest")].map(canonicalDigest);
     const sameUrl = isIndexed(record) && sentUrl(record.url ?? "") === sentUrl(withoutBrackets(entry.url));
-    return sameUrl && entry.timestamp.startsWith(timestampOf(record)) && (!stated || !stored || stated === stored)
-      ? record
-      : undefined;
+    return sameUrl && isSameCapture(entry, record) ? record : undefined;
   } catch (error) {
     if (isSourceFailure(error)) throw error;
     return undefined;

@@ -13,7 +13,14 @@ import type { ArchiveFile } from "./wacz/read.ts";
 export interface CatalogFile extends ArchiveFile {
   /** A writer may be in the middle of its last record. */
   readonly isOpen?: boolean;
+  /** Where it is, if that says more than its name. */
+  readonly path?: string;
+  /** The WACZ that it is in, if any. */
+  readonly container?: CatalogFile;
 }
+
+/** What to call a file in a message. */
+export const shownName = ({ path, name }: Pick<CatalogFile, "path" | "name">) => path ?? name;
 
 /** An index that came with some files. */
 export interface GivenIndex {

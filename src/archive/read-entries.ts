@@ -10,6 +10,7 @@ import { urlUnder } from "../io/sources/under-base.ts";
 import type { UrlSourceOptions } from "../io/sources/url-source.ts";
 import { urlSource } from "../io/sources/url-source.ts";
 import type { IndexEntry } from "./cdx/entry.ts";
+import { isSameCapture } from "./coverage.ts";
 
 /** Options for `readEntries`. `headers` and `fetch` are for a base that is a URL. */
 export interface EntryReadOptions extends UrlSourceOptions {
@@ -43,17 +44,16 @@ export async function* readEntries(
   const paced = { ...remote, fetch: pacedFetch(remote.fetch ?? ((...request) => fetch(...request)), delay) };
   const open = base instanceof URL ? (filename: string) => urlSource(urlUnder(base, filename), paced) : base;
 
-  async function read({ url, filename, offset, length }: IndexEntry): Promise<WarcRecord> {
+  async function read(entry: IndexEntry): Promise<WarcRecord> {
+    const { url, filename, offset, length } = entry;
     if (filename === undefined || offset === undefined)
       throw new WarcError("bad-index", "the index does not say in which file, and where, its records are");
     try {
       const record = await readRecordAt(await open(filename), offset, length);
-      if (keyOf(record.url ?? "") === keyOf(url)) return record;
-      throw new WarcError(
-        "bad-index",
-        `the record here is of ${quote(shownUrl(record.url ?? ""))}, so the index is of another file`,
-        { offset },
-      );
+      const isSameUrl = keyOf(record.url ?? "") === keyOf(url);
+      if (isSameUrl && isSameCapture(entry, record)) return record;
+      const found = isSameUrl ? "has another date or digest" : `is of ${quote(shownUrl(record.url ?? ""))}`;
+      throw new WarcError("bad-index", `the record here ${found}, so the index is of another file`, { offset });
     } catch (error) {
       throw error instanceof WarcError && !error.reason.includes(filename) ? inFile(filename, error) : error;
     }

@@ -82,7 +82,7 @@ export class ContentRun<Out> implements AsyncIterable<Out> {
       if (isSourceFailure(error)) throw error;
       const isMissing = (error as WarcError).code === "missing-original";
       const reason = isMissing
-        ? new WarcError("missing-original", "it is a revisit, and no local input has its original")
+        ? new WarcError("missing-original", "it is a revisit, and no input that is a local file has its original")
         : (error as WarcError);
       return { unread: notReadMessage(reason, record) };
     }

@@ -38,7 +38,7 @@ test("text, grep and unpack resolve revisits across files, and name one whose or
   await warcStreams(directory, "unpack in -o out");
   assert.is(readFileSync(join(directory, "out/example.com/b"), "utf8"), body);
   const { code, err } = await warcStreams(directory, `text in/${warcsIn(join(directory, "in"))[1]}`);
-  assert.match(`${code} ${err}`, /^1 .*example.com\/b.*no local input has its original/);
+  assert.match(`${code} ${err}`, /^1 .*example.com\/b.*no input that is a local file has its original/);
 });
 
 test("text and grep give the same on several threads, and text writes what its output's name says", async () => {

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, symlinkSync, truncateSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -70,11 +70,35 @@ test("one cut file in a directory is named, the others are read, and the exit co
   }
 });
 
-test("a link to nothing in a directory is named, and the files beside it are read", async () => {
-  const directory = directoryWith(archives);
-  symlinkSync("gone", join(directory, "0.warc.gz"));
-  const { code, lines, err } = await warcStreams(directory, "cdx .");
-  assert.equal([code, lines.length, err.includes("0.warc.gz")], [1, 2, true]);
+test("a link to nothing or a whole-file gzip in a directory is named, and the files beside it are read", async () => {
+  const [linked, whole] = [directoryWith(archives), directoryWith(archives)];
+  symlinkSync("gone", join(linked, "0.warc.gz"));
+  writeFileSync(join(whole, "0.warc.gz"), gzip(bytes(response("x", "", "x"), response("y", "", "y"))));
+  const lookups = ["cdx .", "extract . --url http://example.com/b", "lookup example.com/* --index ."];
+  for (const [directory, commands] of [
+    [linked, [...lookups, "repair . -o out.warc"]],
+    [whole, lookups],
+  ]) {
+    for (const command of commands) {
+      const { code, out, err } = await warcStreams(directory, command);
+      const shown = command.startsWith("repair") ? readFileSync(join(directory, "out.warc"), "latin1") : out;
+      assert.equal(
+        [code, shown.includes("example.com/b"), err.includes("0.warc.gz")],
+        [1, true, true],
+        `${command}: ${err}`,
+      );
+    }
+  }
+});
+
+test("damage is named with its folder, and an empty file is no damage", async () => {
+  const [sound, cut] = [
+    directoryWith({ ...archives, "empty.warc.gz": "" }),
+    directoryWith({ "a.warc.gz": archiveOf("a", "b").subarray(0, -30) }),
+  ];
+  assert.is((await warcStreams(sound, "wacz . -o all.wacz")).code, 0);
+  for (const command of [`diff . ${cut}`, `wacz a.warc.gz ${cut} -o cut.wacz`])
+    assert.match((await warcStreams(sound, command)).err, join(basename(cut), "a.warc.gz"));
 });
 
 test("repair takes the records out of a WACZ that is cut short", async () => {

@@ -20,7 +20,9 @@ for (const part of [0, 1]) {
   const members = captures
     .filter((_, at) => at % 2 === part)
     .map((capture, at) => {
-      const stored = text(response("x", "", capture.url)).replace("http://example.com/x", capture.url);
+      const stored = text(response("x", "", capture.url))
+        .replace("http://example.com/x", capture.url)
+        .replace("2020-01-02T03:04:05Z", `${capture.year}-01-01T00:00:00Z`);
       // Only the first few are ever fetched.
       return { ...capture, member: at < 80 ? gzip(stored) : bytes("x") };
     });
@@ -253,6 +255,29 @@ test("a server that falls silent, before its head or after, is asked again", asy
   await warcStreams(directory, "cdx a.warc.gz -o a.cdxj");
   const args = `lookup example.com/a --index a.cdxj --base ${site.origin} --timeout 500ms -o out.warc`;
   assert.equal([(await warcStreams(directory, args)).code, tries > 2], [0, true]);
+});
+
+const pageOf = (year) => text(response("a", "", `from ${year}`)).replace("2020-01-02", `${year}-01-02`);
+const bodiesIn = async (path) => Promise.all((await readAll(readFileSync(path))).map(({ body }) => body.text()));
+
+test("each record comes from its own WACZ, though their WARCs have one name", async () => {
+  const directory = directoryWith();
+  for (const year of [2020, 2021])
+    await warcStreams(directoryWith({ "data.warc": pageOf(year) }), `wacz data.warc -o ${directory}/${year}.wacz`);
+  for (const index of [".", "index.cdxj"]) {
+    if (index !== ".") await warcStreams(directory, "cdx -s . -o index.cdxj");
+    const output = join(directoryWith(), "out.warc");
+    const { code, err } = await warcStreams(directory, `lookup example.com/a --index ${index} -o ${output}`);
+    assert.equal([code, await bodiesIn(output)], [0, ["from 2020", "from 2021"]], err);
+  }
+});
+
+test("an index of another capture of the same URL and size is not believed", async () => {
+  const { out } = await warcStreams(directoryWith({ "data.warc": pageOf(2021) }), "cdx data.warc");
+  const directory = directoryWith({ "data.warc": pageOf(2020), "index.cdxj": out });
+  const { code, err } = await warcStreams(directory, "lookup example.com/a --index index.cdxj -o out.warc");
+  assert.equal([code, err.includes("another date or digest")], [1, true]);
+  assert.match((await warcStreams(directory, "lookup example.com/a --index .")).out, /^com,example\)\/a 2020.*\n$/);
 });
 
 test.run();

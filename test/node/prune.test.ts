@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -127,6 +127,38 @@ test("prune has the same pairs and originals as every other feature", async () =
       .filter((name) => !goes(name) || [...originals.values()].includes(name));
     assert.equal((await recordsIn(directory)).map(nameOfRecord), expected, `seed ${seed}`);
   }
+});
+
+test("prune keeps what a revisit in a WACZ needs, but not what that has with it", async () => {
+  for (const [packed, kept] of [
+    ["b", 1],
+    ["a b", 0],
+  ]) {
+    for (const rule of ["--older-than 90d", `--url ${urlOf("old")}`]) {
+      const directory = directoryWith();
+      await crawl(directory, { prefix: "a", dedupe: true }, [exchange("old", "same", OLD)]);
+      await crawl(directory, { prefix: "b", dedupe: true }, [exchange("new", "same")]);
+      const [a, b] = warcsIn(directory);
+      await warcStreams(directory, `wacz ${packed === "b" ? b : `${a} ${b}`} -o packed.wacz`);
+      for (const name of [b, `${b}.cdxj`]) rmSync(join(directory, name));
+      const { code, out } = await warcStreams(directory, `prune . ${rule} --yes`);
+      const { out: body } = await warcStreams(directory, `extract . --url ${urlOf("new")} --payload`);
+      const isBlocked = rule.startsWith("--url");
+      assert.equal(
+        [warcsIn(directory).length, body, code, out.includes("packed.wacz")],
+        [kept, "same", Number(isBlocked), isBlocked],
+      );
+    }
+  }
+});
+
+test("prune names a WACZ that is called a WARC", async () => {
+  const directory = directoryWith();
+  await crawl(directory, {}, [exchange("a", "x", OLD)]);
+  const other = directoryWith();
+  await warcStreams(directory, `wacz . -o ${other}/x.wacz`);
+  renameSync(join(other, "x.wacz"), join(other, "x.warc.gz"));
+  assert.match((await fails(prune(other, { before: new Date() }), "not-archive")).message, "x.warc.gz is a WACZ");
 });
 
 test.run();

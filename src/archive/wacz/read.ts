@@ -53,6 +53,11 @@ export type WaczPackage = Pick<Wacz, "entries" | "archives">;
 
 export const PAGES = "pages/pages.jsonl";
 
+/** The path of one of a WACZ's `archives`, as if the WACZ were a folder. */
+export function nameInWacz(wacz: string, name: string): string {
+  return wacz ? `${wacz}/${name.replace(/^(.*\.wacz\/)?/i, "$&archive/")}` : name;
+}
+
 /** Whether the source starts as a ZIP file does. */
 export async function isWacz(source: SeekableSource): Promise<boolean> {
   return startsWith(await readRange(toRandomAccess(source), 0, LOCAL_HEADER.length), LOCAL_HEADER);

@@ -19,6 +19,7 @@ import { writeBlocks } from "../cdx/blocks.ts";
 import { indexLines } from "../cdx/indexer.ts";
 import { uncompressed } from "../cdx/read.ts";
 import { sortBatches } from "../cdx/sort.ts";
+import type { CatalogFile } from "../file-index.ts";
 import type { PageChoice } from "./pages.ts";
 import { PageList } from "./pages.ts";
 import type { ArchiveFile } from "./read.ts";
@@ -64,12 +65,18 @@ const resourceName = (path: string) =>
     .toLowerCase()
     .replace(/[^a-z\d._-]/g, "_");
 
-async function toArchiveFile(input: WaczInput, taken: ArchiveFile[], spool?: SpoolOptions): Promise<ArchiveFile> {
+/** Undefined for an empty file, which has no records. */
+async function toArchiveFile(
+  input: WaczInput,
+  taken: ArchiveFile[],
+  spool?: SpoolOptions,
+): Promise<CatalogFile | undefined> {
   const { chunks, access } = openSource(input.source);
   const source = access ?? (await spoolBytes(chunks, spool));
   const compression = await compressionAt(source);
   const isGzip = compression === "gzip";
   const { bytes } = await firstBytes(uncompressed(source.chunks(0)), WARC_MAGIC.length);
+  if (!bytes.length) return undefined;
   if (compression === "zstd" || !startsWith(bytes, WARC_MAGIC)) {
     throw new WarcError(
       "invalid-argument",
@@ -82,7 +89,7 @@ async function toArchiveFile(input: WaczInput, taken: ArchiveFile[], spool?: Spo
   const named = (count: number) => `${stem}${count > 1 ? `-${count}` : ""}.warc${isGzip ? ".gz" : ""}`;
   let count = 1;
   while (taken.some(({ name }) => resourceName(name) === resourceName(named(count)))) count++;
-  return { name: named(count), source };
+  return { name: named(count), path: input.name, source };
 }
 
 /** Each file must have been read before the next is asked for. */
@@ -91,9 +98,12 @@ async function* resources(
   pages: PageList,
   options: WaczOptions,
 ): AsyncGenerator<[string, Content]> {
-  const archives: ArchiveFile[] = [];
-  for (const input of inputs) archives.push(await toArchiveFile(input, archives, options.spool));
-  if (!archives.length) throw new WarcError("invalid-argument", "a WACZ needs at least one WARC");
+  const archives: CatalogFile[] = [];
+  for (const input of inputs) {
+    const archive = await toArchiveFile(input, archives, options.spool);
+    if (archive) archives.push(archive);
+  }
+  if (!archives.length) throw new WarcError("invalid-argument", "a WACZ needs at least one WARC that is not empty");
 
   async function* notingPages(records: AsyncIterable<WarcRecord>) {
     for await (const { record, group } of withGroups(records, isResponse)) {
@@ -103,11 +113,11 @@ async function* resources(
     }
   }
   async function* lines() {
-    for (const { name, source } of archives) {
+    for (const { name, path, source } of archives) {
       try {
         yield* indexLines(notingPages(readWarc(source)), { filename: name, postAppend: true });
       } catch (error) {
-        throw error instanceof WarcError ? inFile(name, error) : error;
+        throw error instanceof WarcError ? inFile(path || name, error) : error;
       }
     }
   }

@@ -1,6 +1,6 @@
 import { diffArchives } from "../../content/diff.ts";
-import { openArchive } from "../../node/archive/open-archive.ts";
 import { defineCommand, UsageError } from "../command.ts";
+import { archiveAt } from "../input.ts";
 import { print } from "../output.ts";
 import { jsonLine, noArchives, printable, say } from "../terminal.ts";
 
@@ -12,7 +12,7 @@ A URL that now gives 404 or 410 is gone.`,
   examples: ["may/ june/", "old.wacz new.warc.gz --json"],
   async run(operands, { json }) {
     if (operands.length !== 2) throw new UsageError("name two archives or directories");
-    const [older, newer] = await Promise.all(operands.map((location) => openArchive(location)));
+    const [older, newer] = await Promise.all(operands.map((location) => archiveAt(location)));
     for (const [index, { files }] of [older, newer].entries()) if (!files.length) throw noArchives(operands[index]);
     const onUnknown = (url: string) => say(`not compared, since one side has no whole answer: ${url}`);
     for (const { url, change } of await diffArchives(older, newer, { onUnknown }))

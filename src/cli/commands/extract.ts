@@ -8,10 +8,9 @@ import { toDate } from "../../codec/warc/dates.ts";
 import { spoolBytes } from "../../io/bodies/spool.ts";
 import { quote } from "../../io/errors.ts";
 import type { SeekableSource } from "../../io/sources/source.ts";
-import { openArchive } from "../../node/archive/open-archive.ts";
 import { inputsAt } from "../../node/threads/inputs.ts";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
-import { aboutInput, archiveOf, namingDamage, resolveInputs } from "../input.ts";
+import { aboutInput, archiveAt, archiveOf, namingDamage, resolveInputs } from "../input.ts";
 import { INPUT_FLAGS, inputNames } from "../input-names.ts";
 import { isStdout, OUTPUT_FLAGS, writeOutput } from "../output.ts";
 import { printable } from "../terminal.ts";
@@ -55,7 +54,7 @@ async function byUrl(locations: string[], url: string, at: string | undefined): 
   const [location] = locations;
   const archive = await (locations.length > 1
     ? archiveOf(await resolveInputs(locations, {}), options)
-    : openArchive(location === "-" ? await spoolBytes(process.stdin) : location, options));
+    : archiveAt(location, options));
   const record = (await archive.get(url, { at })) ?? (await derivedRecord(archive, url, at));
   if (record) return record;
   let hint = "";

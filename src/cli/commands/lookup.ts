@@ -12,6 +12,7 @@ import { shownUrl } from "../../captures/secrets/redactor.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { plural } from "../../io/errors.ts";
 import { pacedFetch } from "../../io/sources/paced-fetch.ts";
+import type { SeekableSource } from "../../io/sources/source.ts";
 import { isWebAddress, stepsOf } from "../../io/sources/under-base.ts";
 import type { UrlSourceOptions } from "../../io/sources/url-source.ts";
 import { openArchive } from "../../node/archive/open-archive.ts";
@@ -45,8 +46,8 @@ async function indexAt(location: string, remote: UrlSourceOptions): Promise<Inde
 function baseFor(index: Index, location: string, base: string | undefined): EntryBase {
   if (base !== undefined && isWebAddress(base)) return new URL(base);
   if (base === undefined && index instanceof Archive) {
-    const fileOf = fileFinder(index.catalog.files);
-    return (name) => (fileOf(name) ?? index.files[0]).source;
+    const sources = new Map(index.files.map(({ name, source }) => [name, source]));
+    return (name) => sources.get(name) as SeekableSource;
   }
   if (base === undefined && isWebAddress(location))
     throw new UsageError("--base is missing: the URL that the index's file names are relative to");

@@ -14,7 +14,7 @@ resolves: an old original that one needs is kept, and the body of a removed URL 
   flags: {
     "older-than": { value: "DURATION", help: "captures older than this, such as 90d, 12w or 1y" },
     before: { value: "TIME", help: "captures from before this time, such as 2024-05-31" },
-    url: { value: "URL", multiple: true, help: "every capture of exactly this URL" },
+    url: { value: "URL", multiple: true, help: "every capture of this URL; a #fragment does not count" },
     input: { short: "i", value: "LIST", multiple: true, help: "likewise, for a file with one URL a line" },
     yes: { short: "y", help: "really delete" },
   },

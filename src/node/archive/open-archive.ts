@@ -1,12 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { type Archive, type OpenArchiveOptions, openFiles, openArchive as openSources } from "../../archive/archive.ts";
+import { type Archive, openFiles, openArchive as openSources } from "../../archive/archive.ts";
+import { leaveOut } from "../../archive/catalog.ts";
 import { uncompressed } from "../../archive/cdx/read.ts";
 import { checkSorted } from "../../archive/cdx/sort.ts";
 import type { SortedLines } from "../../archive/cdx/sorted-lines.ts";
 import { openSortedFile } from "../../archive/cdx/sorted-lines.ts";
 import type { CatalogFile, GivenIndex } from "../../archive/file-index.ts";
 import { asCdxj, fileFinder } from "../../archive/file-index.ts";
+import type { OpenArchiveOptions } from "../../archive/open-catalog.ts";
 import { WarcError } from "../../io/errors.ts";
 import { lineBatches } from "../../io/sources/lines.ts";
 import type { SeekableSource } from "../../io/sources/source.ts";
@@ -118,7 +120,9 @@ export function openLocalFiles(
     } catch (error) {
       // It has been deleted since the directory was listed.
       if (directory && (error as NodeJS.ErrnoException).code === "ENOENT" && !isLink(path)) return [];
-      throw error;
+      if (!directory) throw error;
+      leaveOut(path, error, options);
+      return [];
     }
   });
   return openFiles(files, options, (loose) => findIndexes(directory, loose as LocalFile[]));

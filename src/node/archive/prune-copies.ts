@@ -2,15 +2,24 @@ import { statSync } from "node:fs";
 import { parseIndexLine } from "../../archive/cdx/entry.ts";
 import { asCdxj } from "../../archive/file-index.ts";
 import { isResponse } from "../../captures/capture.ts";
-import { ignore } from "../../io/async/iterate.ts";
+import type { Damage } from "../../codec/warc/recover.ts";
 import { WarcError } from "../../io/errors.ts";
 import { addTo } from "../../platform/maps.ts";
 import { INDEX, indexPathOf, WACZ } from "../files/archive-paths.ts";
 import { linesOfIndex, openArchive } from "./open-archive.ts";
 import type { PrunedFile, Pruning } from "./prune-plan.ts";
 
+export function skip(path: string, captures: number, reason: string): PrunedFile {
+  return { path, action: "skip", reason, captures, bytes: 0, spared: 0 };
+}
+
+/** The records round a damaged one can still be counted, but not those of a WACZ that does not open. */
+function throwIfWhole({ error }: Damage): void {
+  if (error.code === "bad-wacz") throw error;
+}
+
 async function countInWacz(path: string, pruning: Pruning): Promise<number> {
-  const { catalog } = await openArchive(path, { recover: true, onDamage: ignore });
+  const { catalog } = await openArchive(path, { recover: true, onDamage: throwIfWhole });
   let count = 0;
   for (const file of catalog.files)
     for await (const record of catalog.records(file, 0, isResponse)) count += Number(pruning.hasPrunedUrl(record));
@@ -29,14 +38,15 @@ export async function copiesAmong(files: string[], archives: PrunedFile[], pruni
   const ownIndexes = new Set(archives.map(({ path }) => indexPathOf(path)));
   const copies: PrunedFile[] = [];
   for (const path of files.filter((file) => (WACZ.test(file) || INDEX.test(file)) && !ownIndexes.has(file))) {
-    const skip = (captures: number, reason: string) =>
-      copies.push({ path, action: "skip", reason, captures, bytes: 0, spared: 0 });
     try {
       const captures = await (WACZ.test(path) ? countInWacz : countInIndex)(path, pruning);
-      if (captures) skip(captures, `it is ${WACZ.test(path) ? "a WACZ" : "an index"}; delete it, or make it again`);
+      if (captures)
+        copies.push(
+          skip(path, captures, `it is ${WACZ.test(path) ? "a WACZ" : "an index"}; delete it, or make it again`),
+        );
     } catch (error) {
       if (!(error instanceof WarcError)) throw error;
-      skip(0, `it cannot be read: ${error.reason}`);
+      copies.push(skip(path, 0, `it cannot be read: ${error.reason}`));
     }
   }
   return copies;

@@ -1,4 +1,5 @@
 import type { Archive } from "../../archive/archive.ts";
+import { shownName } from "../../archive/file-index.ts";
 import { isResponse } from "../../captures/capture.ts";
 import { originalOf, referenceFields } from "../../captures/dedupe/revisit.ts";
 import type { Group } from "../../captures/grouper.ts";
@@ -44,12 +45,19 @@ export interface PrunedFile {
 /** "spared": it is due to go, but a revisit needs it. */
 type Outcome = "stays" | "spared" | "goes";
 
+/** The records that a revisit depends on; none if its original is missing. */
+function chainOf(revisit: WarcRecord, { originals }: Archive): Promise<WarcRecord[]> {
+  return originals.chain(revisit).catch((error) => (error.code === "missing-original" ? [] : Promise.reject(error)));
+}
+
 /** Decides which records go, and what the revisits that stay need. */
 export class Pruning {
   readonly #outcomes = new WeakMap<Group, Outcome>();
   readonly #before: number;
   /** Whether any file has a revisit. */
   hasRevisits = false;
+  /** The files that cannot be changed, and whose revisits need a capture of a URL that is to go. */
+  readonly filesInTheWay = new Set<string>();
   /** By all that comes before their query. */
   readonly #urls = new Map<string, Set<string>>();
   readonly #redactor: Redactor;
@@ -100,18 +108,16 @@ export class Pruning {
 
   /** Finds what the revisits that stay depend on. One that has lost its original already is left as it is. */
   async trace(archive: Archive): Promise<void> {
-    const { catalog, originals } = archive;
+    const { catalog } = archive;
     const newOriginals = new Map<string, string>();
     for (const file of catalog.files as LocalFile[]) {
       const { path } = file;
       for await (const revisit of catalog.records(file, 0, ({ type }) => type === "revisit")) {
         this.hasRevisits = true;
         if (this.#isDue(revisit) && !file.isOpen) continue;
-        const chain = await originals
-          .chain(revisit)
-          .catch((error) => (error.code === "missing-original" ? [] : Promise.reject(error)));
+        const chain = await chainOf(revisit, archive);
         if (file.isOpen || !chain.some((record) => this.hasPrunedUrl(record))) {
-          for (const record of chain) if (this.#isDue(record)) this.#needed.add(record.id);
+          this.#spare(chain, path);
           continue;
         }
         const original = chain[chain.length - 1].id;
@@ -123,6 +129,23 @@ export class Pruning {
         });
       }
     }
+  }
+
+  /** Likewise for revisits in WACZs, which are never changed. Most have their originals with them; `all` has the rest. */
+  async tracePacked(packed: Archive, all: () => Promise<Archive>): Promise<void> {
+    for (const file of packed.catalog.files) {
+      for await (const revisit of packed.catalog.records(file, 0, ({ type }) => type === "revisit")) {
+        if ((await chainOf(revisit, packed)).length) continue;
+        this.hasRevisits = true;
+        const chain = await chainOf(revisit, await all());
+        this.#spare(chain, shownName(file.container ?? file));
+      }
+    }
+  }
+
+  #spare(chain: WarcRecord[], revisitPath: string): void {
+    for (const record of chain) if (this.#isDue(record)) this.#needed.add(record.id);
+    if (chain.some((record) => this.hasPrunedUrl(record))) this.filesInTheWay.add(revisitPath);
   }
 
   async survey(path: string, records: AsyncIterable<WarcRecord>, isOpen: boolean): Promise<PrunedFile> {

@@ -1,6 +1,9 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shownName } from "../../archive/file-index.ts";
+import { ignore } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { addTo } from "../../platform/maps.ts";
 import { archiveNames, filesUnder, indexPathOf, OPEN, statMoving, WACZ } from "../files/archive-paths.ts";
 import { isLocked, Lock, takeLock } from "../files/lock.ts";
@@ -10,7 +13,7 @@ import { canonicalPath, isLink } from "../files/system-calls.ts";
 import { DEDUPE_HINTS } from "./deduper.ts";
 import type { LocalFile } from "./open-archive.ts";
 import { openLocalFiles } from "./open-archive.ts";
-import { copiesAmong, hardLinksOf } from "./prune-copies.ts";
+import { copiesAmong, hardLinksOf, skip } from "./prune-copies.ts";
 import type { PrunedFile, PruneOptions } from "./prune-plan.ts";
 import { Pruning } from "./prune-plan.ts";
 import { DEDUPING, PRUNING, recoverDirectory } from "./recovery.ts";
@@ -55,7 +58,16 @@ async function plan(directory: string, options: PruneOptions & { urls: string[] 
   const paths = [...files.keys()];
   const pruning = new Pruning(options);
   const archive = await openLocalFiles(directory, paths, {}, (path) => busy.has(path));
+  const misnamed = archive.catalog.files[0]?.container;
+  if (misnamed) throw new WarcError("not-archive", `${shownName(misnamed)} is a WACZ; end its name in .wacz`);
   await pruning.trace(archive);
+  const waczs = listed.filter((path) => WACZ.test(path));
+  const openWith = (others: string[]) =>
+    openLocalFiles(directory, [...others, ...waczs], { recover: true, onDamage: ignore });
+  await pruning.tracePacked(
+    await openWith([]),
+    lazy(() => openWith(paths)),
+  );
   const dangling = listed.find((path) => isLink(path) && !statMoving(path));
   if (dangling && (pruning.hasRevisits || existsSync(join(directory, DEDUPE_HINTS))))
     throw new WarcError(
@@ -136,6 +148,9 @@ export async function prune(location: string | URL, given: PruneOptions): Promis
         )
       : [];
     if (options.urls.length) copies.push(...hardLinksOf(results));
+    const skipped = new Set([...results, ...copies].flatMap(({ path, action }) => (action === "skip" ? path : [])));
+    for (const path of pruning.filesInTheWay)
+      if (!skipped.has(path)) copies.push(skip(path, 0, "its revisits need a capture that should go"));
     if (options.dryRun) return [...results, ...copies];
 
     const held = new Map(

@@ -1,5 +1,5 @@
 import { createReadStream, statSync } from "node:fs";
-import { openWacz } from "../../archive/wacz/read.ts";
+import { nameInWacz, openWacz } from "../../archive/wacz/read.ts";
 import { toRandomAccess } from "../../io/sources/source.ts";
 import { isWebAddress } from "../../io/sources/under-base.ts";
 import { archivesAt, statMoving, WACZ } from "../files/archive-paths.ts";
@@ -36,7 +36,7 @@ async function archivesInWacz(input: Input): Promise<Input[]> {
   const container = { ...input, wacz: await openWacz(toRandomAccess((await input.open()) as URL)) };
   return Promise.all(
     container.wacz.archives.map(async ({ name, source }) => ({
-      name: `${input.name}/${name.replace(/^(.*\.wacz\/)?/i, "$&archive/")}`,
+      name: nameInWacz(input.name, name),
       size: await source.size(),
       open: async () => source,
       container,

@@ -50,7 +50,11 @@ export class Originals {
   /** A capture with its whole body: a revisit as a response, and a first segment with its continuations. */
   async resolve(response: WarcRecord): Promise<WarcRecord> {
     if (response.type !== "revisit") return this.#joined(response);
-    return withOriginal(response, await this.#joined((await this.chain(response)).at(-1) as WarcRecord));
+    const chain = [response, ...(await this.chain(response))];
+    let resolved = await this.#joined(chain.pop() as WarcRecord);
+    // A 304 has the head of the capture that it confirms, which may itself be a revisit.
+    for (const revisit of chain.reverse()) resolved = await withOriginal(revisit, resolved);
+    return resolved;
   }
 
   /** Indexes hold no IDs, so a record is first looked for at the URL and by the digest that come with its ID. */

@@ -91,7 +91,8 @@ export function jsonFields(text: string): FormField[] | undefined {
 /** Undefined for a body that has no fields. Clients often mislabel JSON and forms, so the bytes have a say. */
 export function formatOf(body: string, contentType: string): BodyFormat | undefined {
   if (boundaryOf(contentType)) return "multipart";
-  if (/^(\xef\xbb\xbf)?\s*[[{]/.test(body)) return "json";
+  // Some APIs put a prefix before their JSON, so that it cannot be run as a script.
+  if (/^(\xef\xbb\xbf|\)\]\}'?,?|while ?\(1\);|for ?\(;;\);)?\s*[[{]/.test(body)) return "json";
   const isForm =
     /x-www-form-urlencoded/i.test(contentType) ||
     (/^(text\/plain|$)/i.test(contentType) && /^[\w.%[\]-]+=[^\r\n]*\r?\n?$/.test(body));

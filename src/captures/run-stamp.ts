@@ -13,17 +13,19 @@ export interface RunStamp {
   call: number;
   /** How many redirects of that call came before. */
   hop: number;
+  /** Its run answered repeats of a request from the archive, so one capture may stand for several calls. */
+  once?: boolean;
 }
 
 export function newRunId(): string {
   return `${toTimestamp(new Date())}-${toHex(crypto.getRandomValues(new Uint8Array(4)))}`;
 }
 
-export function formatRunStamp({ run, call, hop }: RunStamp): string {
-  return `${run} ${call}.${hop}`;
+export function formatRunStamp({ run, call, hop, once }: RunStamp): string {
+  return `${run} ${call}.${hop}${once ? " once" : ""}`;
 }
 
 export function runStampOf({ headers }: RecordHeader): RunStamp | undefined {
-  const [, run, call, hop] = /^(\d{14}-\w+) (\d+)\.(\d+)$/.exec(headers.get(RUN_FIELD) ?? "") ?? [];
-  return run ? { run, call: Number(call), hop: Number(hop) } : undefined;
+  const [, run, call, hop, once] = /^(\d{14}-\w+) (\d+)\.(\d+)( once)?$/.exec(headers.get(RUN_FIELD) ?? "") ?? [];
+  return run ? { run, call: Number(call), hop: Number(hop), once: once !== undefined } : undefined;
 }

@@ -91,6 +91,7 @@ async function recordsOf(
   const bytes = typeof body === "string" ? utf8(body) : body;
   const records = await exchange.records({
     ...ending,
+    callSecrets: {},
     body: new MemoryStore(bytes),
     truncated: isMissing ? "unspecified" : undefined,
   });

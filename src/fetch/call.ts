@@ -1,5 +1,6 @@
 import type { RunStamp } from "../captures/run-stamp.ts";
 import { newRunId } from "../captures/run-stamp.ts";
+import type { CallSecrets } from "../captures/secrets/exchange.ts";
 import { Redactor } from "../captures/secrets/redactor.ts";
 import { readyToWrite } from "../codec/encode.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
@@ -13,7 +14,7 @@ import { isMachineFailure } from "./failures.ts";
 import { LiveBody } from "./live-body.ts";
 import type { Hop } from "./redirects.ts";
 import type { FetchMissing, Written } from "./replay/fetch-missing.ts";
-import { RedirectChain } from "./replay/replayer.ts";
+import { RedirectChain } from "./replay/redirect-chain.ts";
 import type { StoredAnswer } from "./replay/stored-answer.ts";
 import type { Exchange, Route, Upload } from "./transport.ts";
 
@@ -39,7 +40,10 @@ export function createRecorder(sink: CaptureSink, options: CaptureOptions, cache
 }
 
 /** What a call takes from a `Request`. */
-export type CallSettings = Partial<Pick<Request, "signal" | "cache" | "redirect">>;
+export interface CallSettings extends Partial<Pick<Request, "signal" | "cache" | "redirect">> {
+  /** The exchange has taken place already, so the archive is not asked. */
+  isGiven?: boolean;
+}
 
 /** A response that is being stored. */
 export interface Fetched extends Exchange {
@@ -61,11 +65,12 @@ export class Call {
   readonly #route: Route;
   readonly #settings: CallSettings;
   readonly #stamp: Omit<RunStamp, "hop">;
-  readonly #chain: RedirectChain;
+  #chain: RedirectChain;
   readonly #stop = new AbortController();
   readonly #written: Promise<unknown>[] = [];
   /** These end what is being waited for, when the call is stopped. */
   readonly #interrupts: ((reason: unknown) => void)[] = [];
+  readonly #secrets: CallSecrets = {};
   #upload?: Upload;
   #hops = 0;
   #isOver = false;
@@ -77,8 +82,12 @@ export class Call {
     this.#recorder = recorder;
     this.#route = route;
     this.#settings = settings;
-    this.#stamp = { run: sink.run.id, call: sink.run.calls++ };
-    this.#chain = new RedirectChain(settings.redirect === "follow");
+    this.#stamp = {
+      run: sink.run.id,
+      call: sink.run.calls++,
+      once: !settings.isGiven && recorder.cache?.fetchMissing.fetchesOnce,
+    };
+    this.#chain = new RedirectChain(settings);
   }
 
   /** It aborts when the call is stopped. */
@@ -128,9 +137,15 @@ export class Call {
     const { cache } = this.#recorder;
     const number = this.#hops++;
     this.#upload ??= hop.body;
-    return cache
-      ? cache.fetchMissing.answer(hop, this.#settings.cache, this.#chain, (live) => this.#fetch(live, number))
+    return cache && !this.#settings.isGiven
+      ? cache.fetchMissing.answer(hop, this.#chain, (live) => this.#fetch(live, number))
       : this.#fetch(hop, number);
+  }
+
+  /** Starts again at the first hop, and now fetches each. */
+  restart(): void {
+    this.#hops = 0;
+    this.#chain = new RedirectChain({ redirect: this.#settings.redirect, cache: "reload" });
   }
 
   /** Is done with a redirect. Waiting a moment keeps the hops in order in the archive. */
@@ -210,10 +225,13 @@ export class Call {
   async #store(exchange: Exchange, live: LiveBody, stamp: RunStamp): Promise<Written | undefined> {
     const { writes } = this.#recorder;
     const letGo = live.spool.hold();
+    const earlierHops = [...this.#written];
     const truncated = await live.ended;
+    // They show whether the call has carried a secret.
+    if (earlierHops.length) await Promise.allSettled(earlierHops);
     const body = live.spool.share();
     const write = this.#write(
-      () => exchange.records({ body, truncated, stamp, redactor: this.#recorder.redactor }),
+      () => exchange.records({ body, truncated, stamp, redactor: this.#recorder.redactor, callSecrets: this.#secrets }),
       live.error,
     );
     writes.add(write);

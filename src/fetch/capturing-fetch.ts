@@ -2,6 +2,8 @@ import type { Recorder } from "./call.ts";
 import { Call } from "./call.ts";
 import type { CaptureOptions } from "./capture-options.ts";
 import { firstHop, followRedirects } from "./redirects.ts";
+import { BrokenChain } from "./replay/fetch-missing.ts";
+import { toRequest } from "./request.ts";
 import { hasNoBody, toResponse, withIntegrity } from "./response.ts";
 import type { FetchArguments, Route, Transport } from "./transport.ts";
 import { readUpload } from "./upload.ts";
@@ -14,7 +16,12 @@ async function respond(
 ): Promise<Response> {
   const upload = await readUpload(request, init?.body, options, call.signal);
   const rules = { redirect: request.redirect, staysAtOrigin: route.staysAtOrigin };
-  const final = await followRedirects(firstHop(request, upload), rules, (hop) => call.send(hop), call.pass);
+  const follow = () => followRedirects(firstHop(request, upload), rules, (hop) => call.send(hop), call.pass);
+  const final = await follow().catch((error) => {
+    if (!(error instanceof BrokenChain)) throw error;
+    call.restart();
+    return follow();
+  });
   if ("live" in final && !final.opaque && !hasNoBody(final.method, final.status))
     return toResponse(call.body(final), final, () => call.abandon(final));
   call.abandon(final);
@@ -27,7 +34,7 @@ async function respond(
 /** A `fetch` that sends through `transport`, and stores every hop. */
 export function capturingFetch(recorder: Recorder, transport: Transport): typeof fetch {
   return async (input, init) => {
-    const request = new Request(input, init);
+    const request = toRequest(input, init);
     const given = { input, init, request };
     const route = transport(given);
     const call = new Call(recorder, route, request);

@@ -4,15 +4,14 @@ import { withoutUserInfo } from "../captures/urls/sent-url.ts";
 import { toHeaders } from "../codec/http/head.ts";
 import { WarcError } from "../io/errors.ts";
 import { blobSource } from "../io/sources/source.ts";
-import type { Recorder } from "./call.ts";
+import type { Fetched, Recorder } from "./call.ts";
 import { Call } from "./call.ts";
 import { toExchange } from "./over-fetch.ts";
 import { firstHop } from "./redirects.ts";
+import type { GivenHeaders } from "./request.ts";
+import { headerPairs, toRequest } from "./request.ts";
 import { hasNoBody, toResponse } from "./response.ts";
 import { readUpload } from "./upload.ts";
-
-/** Headers as `fetch` takes them, or as Node's clients give them. */
-export type GivenHeaders = Iterable<readonly [string, string]> | Record<string, string | number | string[] | undefined>;
 
 /** A request that is not a `Request`. */
 export interface GivenRequest {
@@ -49,8 +48,7 @@ export interface GivenExchange {
 }
 
 function headersOf(given: GivenHeaders = {}): Headers {
-  const pairs = Symbol.iterator in given ? [...(given as Iterable<[string, string]>)] : Object.entries(given);
-  return toHeaders(pairs.flatMap(([name, value]) => [value ?? []].flat().map((one) => `${name}: ${one}`)));
+  return toHeaders(headerPairs(given).map(([name, value]) => `${name}: ${value}`));
 }
 
 function cloned<Message extends Request | Response>(message: Message, what: string): Message {
@@ -81,7 +79,7 @@ function requestOf(given: GivenExchange["request"]): Request {
   if ("clone" in given) return cloned(given, "request");
   const { url, method, headers, body } = given;
   checkBody(given, "request");
-  return new Request(withoutUserInfo(`${url}`), {
+  return toRequest(withoutUserInfo(`${url}`), {
     method: method?.toUpperCase(),
     headers: headersOf(headers),
     body: (body || undefined) as BodyInit,
@@ -111,14 +109,20 @@ export async function recordGiven(recorder: Recorder, given: GivenExchange): Pro
   const { options } = recorder;
   const request = requestOf(given.request);
   const response = responseOf(given.response, request);
+  // No `fetch` has had these bytes, so they may still be compressed.
+  if (!("clone" in given.response)) Object.defineProperty(response, "type", { value: "default" });
   const known = { ...options, fetch: async () => response };
   const call = new Call(
-    { ...recorder, cache: undefined },
+    recorder,
     { send: async (hop) => toExchange(hop, response, { protocols: [] }, given.date ?? new Date(), known) },
+    { isGiven: true },
   );
   await call.run(async () => {
-    const answer = await call.send(firstHop(request, await readUpload(request, undefined, options, call.signal)));
+    const hop = firstHop(request, await readUpload(request, undefined, options, call.signal));
+    const answer = (await call.send(hop)) as Fetched;
     await call.allWritten();
     call.abandon(answer);
+    const written = await answer.written;
+    if (written) await recorder.cache?.fetchMissing.noteGiven(hop, written);
   });
 }

@@ -78,11 +78,11 @@ export function toExchange(
   // Of a redirect that it cannot see, the library knows only that a POST most likely became a GET.
   const last = url !== hop.url && method === "POST" ? { ...hop, url, method: "GET", body: undefined } : { ...hop, url };
   async function records(ending: Ending): Promise<WarcRecord[]> {
-    const { stamp, redactor } = ending;
+    const { stamp, redactor, callSecrets } = ending;
     /** The request of a hop, and what its response needs. */
     async function begin(one: Hop<Upload>, hopNumber: number) {
       const id = newRecordId();
-      const secrets = new ExchangeRedactor(redactor, one.url, () => liveSpool(options));
+      const secrets = new ExchangeRedactor(redactor, one.url, () => liveSpool(options), callSecrets);
       const request = await requestRecord(one, requestLines(one, sent, !options.fetch), secrets, date, id, options);
       // Replay looks for a run's captures only from its start on, so one that was made earlier goes by its date.
       const run = toTimestamp(date) < stamp.run.slice(0, 14) ? undefined : formatRunStamp({ ...stamp, hop: hopNumber });

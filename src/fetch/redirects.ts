@@ -1,4 +1,5 @@
 import { isCredential } from "../captures/secrets/names.ts";
+import { parseUrl } from "../captures/urls/normalize.ts";
 import { withoutFragment } from "../captures/urls/sent-url.ts";
 import { fetchFailure } from "./failures.ts";
 
@@ -37,13 +38,13 @@ export function firstHop<Upload>(request: Request, body: Upload | undefined): Ho
   };
 }
 
-/** The URL in a `Location` value, which has a character for each byte. */
-function locationOf(value: string): string {
+/** The URL that a `Location` value leads to, if any. The value has a character for each byte. */
+export function targetOf(value: string, base: string): URL | undefined {
   // `Headers` joins a repeated header. As in curl, the first one counts.
   const [first, second] = value.split(", ");
   const text = second === first || /^(\/|https?:\/\/)/i.test(second ?? "") ? first : value;
   // The server gets back the bytes that it sent, UTF-8 or not.
-  return text.replace(/[\x80-\xff]/g, escape);
+  return parseUrl(text.replace(/[\x80-\xff]/g, escape), base);
 }
 
 function nextHop<Upload>(
@@ -52,8 +53,7 @@ function nextHop<Upload>(
   location: string,
   staysAtOrigin: RedirectRules["staysAtOrigin"] = isCredential,
 ): Hop<Upload> {
-  const text = locationOf(location);
-  const url = URL.canParse(text, hop.url) ? new URL(text, hop.url) : undefined;
+  const url = targetOf(location, hop.url);
   if (!url || !/^https?:$/.test(url.protocol)) throw fetchFailure(new Error("a redirect does not lead to an HTTP URL"));
   url.username = url.password = "";
   const headers = new Headers(hop.headers);

@@ -4,9 +4,11 @@ import { WarcError } from "../io/errors.ts";
 import type { Hop } from "./redirects.ts";
 import { firstHop, followRedirects } from "./redirects.ts";
 import { notArchived } from "./replay/miss.ts";
+import { RedirectChain } from "./replay/redirect-chain.ts";
 import type { ReplayOptions } from "./replay/replayer.ts";
-import { RedirectChain, Replayer } from "./replay/replayer.ts";
+import { Replayer } from "./replay/replayer.ts";
 import { toAnswer, toWanted } from "./replay/stored-answer.ts";
+import { toRequest } from "./request.ts";
 import { toResponse, withIntegrity } from "./response.ts";
 
 /**
@@ -23,9 +25,9 @@ export function replayFetch(archive: Archive, options: ReplayOptions = {}): type
   if (!archive?.catalog) throw new WarcError("invalid-argument", "replayFetch takes what `await openArchive(…)` gives");
   const replayer = new Replayer(archive, options);
   return async (input, init) => {
-    const request = new Request(input, init);
+    const request = toRequest(input, init);
     const { signal, redirect } = request;
-    const chain = new RedirectChain(redirect === "follow");
+    const chain = new RedirectChain(request);
     async function answer(hop: Hop<Uint8Array>) {
       signal.throwIfAborted();
       const wanted = toWanted(hop, hop.body);

@@ -1,4 +1,5 @@
 import type { RunStamp } from "../captures/run-stamp.ts";
+import type { CallSecrets } from "../captures/secrets/exchange.ts";
 import type { Redactor } from "../captures/secrets/redactor.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { Store } from "../io/bodies/store.ts";
@@ -15,6 +16,7 @@ export interface Ending {
   truncated: Truncation | undefined;
   stamp: RunStamp;
   redactor: Redactor;
+  callSecrets: CallSecrets;
 }
 
 /** A response whose head has come. */

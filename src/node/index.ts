@@ -3,8 +3,9 @@
  * @module warc-streams/node
  */
 
-export type { GivenExchange, GivenHeaders, GivenRequest, GivenResponse } from "../fetch/given-exchange.ts";
+export type { GivenExchange, GivenRequest, GivenResponse } from "../fetch/given-exchange.ts";
 export type { FetchMissingOptions } from "../fetch/replay/fetch-missing.ts";
+export type { GivenHeaders } from "../fetch/request.ts";
 export {
   type ArchiveOptions,
   type ArchivePlace,

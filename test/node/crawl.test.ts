@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { crawl } from "warc-streams/crawl";
-import { openArchive } from "warc-streams/node";
+import { openArchive, prune } from "warc-streams/node";
 import { fails, gzip, sleep } from "../support/archives.ts";
 import { COMMAND, directoryWith, recordsIn, start, warcStreams } from "../support/command.ts";
 import { serve } from "../support/http-server.ts";
@@ -251,6 +251,29 @@ test("a query is sent in its page's charset, and srcdoc and SVG have requisites"
   });
   await crawl(site.origin, directoryWith(), { ...MIRROR, ignoreRobots: true });
   assert.equal(pathsOf(site), ["/", "/%C3%A9?q=caf%E9%20%26%2326481%3B", "/a.png", "/b.png", "/s"]);
+});
+
+test("revalidated pages outlast a prune with their own heads, also copies and empty ones", async () => {
+  const page = (response, { url, headers }) => {
+    const etag = `"${url}"`;
+    if (headers["if-none-match"] === etag) return response.writeHead(304, { etag }).end();
+    response.writeHead(200, { etag, "x-path": url }).end(url === "/empty" ? "" : "same");
+  };
+  await using site = await siteOf({ "/a": page, "/b": page, "/empty": page });
+  const directory = directoryWith();
+  const urls = ["/a", "/b", "/empty"].map((path) => site.origin + path);
+  for (let round = 0; round < 3; round++) {
+    const before = new Date();
+    await crawl(urls, directory, { revalidate: true, concurrency: 1, proxy: false });
+    await prune(directory, { before });
+    const archive = await openArchive(directory);
+    const pages = await Promise.all(urls.map((url) => archive.get(url)));
+    assert.equal(
+      await Promise.all(pages.map(async ({ http, body }) => `${http.headers.get("x-path")} ${await body.text()}`)),
+      ["/a same", "/b same", "/empty "],
+    );
+  }
+  assert.is(site.requests.filter(({ headers }) => headers["if-none-match"]).length, 4);
 });
 
 test.run();

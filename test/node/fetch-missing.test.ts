@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { replayFetch } from "warc-streams";
 import { createArchive, openArchive } from "warc-streams/node";
-import { bytes, fails, sleep, streamOf } from "../support/archives.ts";
+import { bytes, fails, gzip, sleep, streamOf } from "../support/archives.ts";
 import { directoryWith } from "../support/command.ts";
 import { serve } from "../support/http-server.ts";
 import { startStatefulSite } from "../support/stateful-site.ts";
@@ -122,6 +122,94 @@ test("other credentials, a refusal, a reload and a stream of events each get a f
     [200, 200],
   );
   await archive.close({ signal: AbortSignal.abort() });
+});
+
+/** Checks that a first run, a second one and replay all give `wanted`, and says what the second one fetched. */
+async function sameEachTime(site, work, wanted, directory = directoryWith()) {
+  assert.equal((await session(site, directory, {}, work))[0], wanted);
+  const fetch = replayFetch(await openArchive(directory));
+  assert.equal(await work(async (path, init?) => (await fetch(site.origin + path, init)).text()), wanted);
+  const [seen, fetched] = await session(site, directory, {}, work);
+  assert.equal(seen, wanted);
+  return fetched;
+}
+
+for (const redirect of ["follow", "manual"]) {
+  test(`the redirect of a POST leads to its own result, in this run and in later ones (${redirect})`, async () => {
+    let query = "";
+    await using site = await serve(({ url, body }, response) => {
+      if (url === "/results") return response.end(query);
+      query = body;
+      response.writeHead(303, { location: "/results" }).end();
+    });
+    const directory = directoryWith();
+    for (const queries of ["abcdefa", "gb", "cga"]) {
+      const work = async (get) => {
+        let results = "";
+        for (const body of queries)
+          results += (await get("/search", { method: "POST", body, redirect })) || (await get("/results"));
+        return results;
+      };
+      assert.equal(await sameEachTime(site, work, queries, directory), []);
+    }
+  });
+}
+
+test("replay repeats an answer where the run that recorded it did", async () => {
+  await using site = await serve(({ headers }, response) => response.end(headers.authorization));
+  for (const users of [
+    ["ann", "bob", "ann"],
+    ["ann", "ann", "bob"],
+  ]) {
+    const work = async (get) => {
+      const seen = [];
+      for (const authorization of users) seen.push(await get("/me", { headers: { authorization } }));
+      return seen;
+    };
+    assert.equal(await sameEachTime(site, work, users), []);
+  }
+  await using counter = await serve((_, response) => response.end(`${counter.requests.length}`));
+  const directory = directoryWith();
+  const work = async (get) => [await get("/"), await get("/"), await get("/", { cache: "no-store" }), await get("/")];
+  const [live] = await session(counter, directory, {}, work);
+  const fetch = replayFetch(await openArchive(directory));
+  const replayed = await work(async (path, init?) => (await fetch(counter.origin + path, init)).text());
+  assert.equal([live, replayed], Array(2).fill(["1", "1", "2", "2"]));
+});
+
+test("a call starts again when its stored redirect leads to what cannot be fetched alone", async () => {
+  for (const [location, init] of [
+    ["/file?X-Amz-Signature=0123456789abcdef", () => ({})],
+    ["/file", () => ({ method: "POST", body: streamOf([bytes("form")]), duplex: "half" })],
+  ]) {
+    let status = 503;
+    await using site = await serve(({ url }, response) =>
+      url === "/start" ? response.writeHead(303, { location }).end() : response.writeHead(status).end(`${status}`),
+    );
+    const directory = directoryWith();
+    const run = () => session(site, directory, {}, (get) => get("/start", init()));
+    await run();
+    status = 200;
+    const [[mended, fetched], again] = [await run(), await run()];
+    assert.equal(
+      [mended, fetched.map(({ url, body }) => url + body), again],
+      ["200", [init().body ? "/startform" : "/start", location], ["200", []]],
+    );
+  }
+});
+
+test("a streamed upload, and what another client has recorded, are not fetched again", async () => {
+  await using site = await serve(({ body }, response) => response.end(body));
+  const directory = directoryWith();
+  const upload = (get) => get("/", { method: "POST", body: streamOf([bytes("a")]), duplex: "half" });
+  assert.equal(await sameEachTime(site, upload, "a", directory), []);
+  await using archive = await createArchive(directory, { replay: "missing", proxy: false });
+  const url = `${site.origin}/given`;
+  await archive.record({
+    request: { url },
+    response: { status: 200, headers: { "content-encoding": "gzip" }, body: gzip("given") },
+  });
+  assert.equal([await (await archive.fetch(url)).text(), site.requests], ["given", []]);
 });
 
 test.run();

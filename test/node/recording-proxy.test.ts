@@ -196,4 +196,29 @@ test("the command does not send to itself when the shell names it as the proxy, 
   assert.is((await warcStreams(cwd, [...args, "--proxy", own])).code, 2);
 });
 
+test("header bytes past ASCII pass unchanged, and a 205 ends, live and in replay", async () => {
+  const header = "Location: /caf\xc3\xa9\r\n";
+  const answers = {
+    "/empty": `HTTP/1.1 302 Found\r\n${header}Content-Length: 0\r\n\r\n`,
+    "/chunked": `HTTP/1.1 302 Found\r\n${header}Transfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n`,
+    "/reset": `HTTP/1.1 205 Reset\r\n${header}Content-Length: 1\r\n\r\nx`,
+    "/head": `HTTP/1.1 205 Reset\r\n${header}\r\n`,
+  };
+  const server = await startRawServer((request) => answers[/\/\w+/.exec(request)[0]]);
+  const directory = directoryWith();
+  for (const options of [{}, { replay: "only" }]) {
+    await using proxy = await proxyFor(directory, options);
+    for (const path of Object.keys(answers)) {
+      const request = get(server.origin + path, "Connection: close\r\n").replace(
+        "GET",
+        path === "/head" ? "HEAD" : "GET",
+      );
+      const answer = await talkTo(proxy).ask(request, /<closed>/);
+      assert.match(answer, header.slice(1));
+      if (path === "/reset") assert.not.match(answer, /content-length: 1/i);
+    }
+  }
+  server.close();
+});
+
 test.run();

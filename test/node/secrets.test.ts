@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { inspect } from "node:util";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -212,6 +213,46 @@ test("only a login's answer loses a plain token, which is then known by its valu
     [live, null],
   );
   assert.match(textOf(directory), "signature=public");
+});
+
+test("a token is not stored from behind a redirect, after a prefix, or in a trailer on the wire", async () => {
+  const token = JSON.stringify({ access_token: secret("access") });
+  await using server = await serve(({ url }, response) => {
+    if (url === "/form") return response.writeHead(303, { location: "/done" }).end();
+    if (url !== "/trailer")
+      return response.setHeader("content-type", "application/json").end(url === "/done" ? token : `)]}'\n${token}`);
+    response.write("page");
+    response.addTrailers({ "x-auth-token": secret("trailer") });
+    response.end();
+  });
+  for (const options of [{ fidelity: "wire", proxy: false }, { fetch }]) {
+    const directory = directoryWith();
+    const archive = await createArchive(directory, { ...options, compression: "none" });
+    const login = { method: "POST", body: new URLSearchParams({ password: secret("password") }) };
+    for (const path of ["/form", "/prefixed", "/trailer"])
+      await (await archive.fetch(server.origin + path, login)).text();
+    await archive.close();
+    for (const name of readdirSync(directory))
+      assert.is(readFileSync(join(directory, name), "latin1").match(MARK), null);
+    assert.is(
+      await (await replayFetch(await openArchive(directory))(`${server.origin}/trailer`, login)).text(),
+      "page",
+    );
+  }
+});
+
+test("a request that cannot be made is refused without its secrets", async () => {
+  await using archive = await createArchive(directoryWith());
+  for (const fetch of [archive.fetch, replayFetch(await openArchive(directoryWith()))]) {
+    for (const [url, init] of [
+      [`http://ann:${secret("password")}@127.0.0.1:1/`],
+      [`/relative?api_key=${secret("key")}`],
+      ["http://127.0.0.1:1/", { headers: { authorization: `Bearer\n${secret("bearer")}` } }],
+    ]) {
+      const error = await fetch(url, init).catch((reason) => reason);
+      assert.equal([error.name, inspect(error).match(MARK)], ["TypeError", null]);
+    }
+  }
 });
 
 test.run();

@@ -55,19 +55,22 @@ export async function payloadKey(record: WarcRecord): Promise<string | undefined
 
 /** The key under which a later 304 would look for this capture, if it could be the answer to one. */
 export function validatorKey(record: WarcRecord): string | undefined {
-  const { http, headers, url } = record;
-  const isWhole =
-    record.type === "revisit"
-      ? headers.get("warc-refers-to-target-uri") === url
-      : isWholeResponse(record) && record.payload.stored.size > 0;
+  const { type, http, url } = record;
+  const isWhole = type === "revisit" || (isWholeResponse(record) && record.payload.stored.size > 0);
   return isWhole && http?.status === 200 && (http.headers.has("etag") || http.headers.has("last-modified"))
     ? `url:${url}`
     : undefined;
 }
 
-/** The record that holds this capture's payload: itself or, for a revisit, the one that it refers to. */
+/**
+ * What a later revisit of this capture is to refer to. For a revisit of its own URL, that is its original. One of
+ * another URL stands for itself, since a 304 needs its head as well as the payload.
+ */
 export async function originalOf(record: WarcRecord): Promise<Original> {
-  const field = (own: string, referred: string) => record.headers.get(record.type === "revisit" ? referred : own) ?? "";
+  const { type, headers, url } = record;
+  const passesOn =
+    type === "revisit" && headers.has("warc-refers-to") && headers.get("warc-refers-to-target-uri") === url;
+  const field = (own: string, referred: string) => headers.get(passesOn ? referred : own) ?? "";
   return {
     id: field("warc-record-id", "warc-refers-to"),
     url: record.url ?? "",

@@ -39,6 +39,11 @@ export function redactedField(changes: Changes): RedactedMessage["field"] {
   return { "WARC-Redacted": names.join(", ") || undefined };
 }
 
+/** What the exchanges of one call share, since a login may hand out its token only after a redirect. */
+export interface CallSecrets {
+  carriesSecret?: boolean;
+}
+
 /** Takes the secrets out of one exchange: first its URL, then its request if that is known, and then its response. */
 export class ExchangeRedactor {
   /** The URL to store. */
@@ -46,14 +51,15 @@ export class ExchangeRedactor {
   readonly #redactor: Redactor;
   readonly #newSpool: () => Spool;
   readonly #inUrl: Changes = new Set();
-  #carriesSecret: boolean;
+  readonly #call: CallSecrets;
   #logsIn = false;
 
-  constructor(redactor: Redactor, url: string, newSpool: () => Spool) {
+  constructor(redactor: Redactor, url: string, newSpool: () => Spool, call: CallSecrets = {}) {
     this.#redactor = redactor;
     this.#newSpool = newSpool;
     this.url = redactor.url(url, this.#inUrl);
-    this.#carriesSecret = this.url !== url;
+    this.#call = call;
+    call.carriesSecret ||= this.url !== url;
   }
 
   get #hasLoginPath(): boolean {
@@ -65,7 +71,7 @@ export class ExchangeRedactor {
     const names = redacted.field["WARC-Redacted"]?.split(", ") ?? [];
     // What is posted to a login is a secret by any name, such as OAuth's `code`.
     this.#logsIn = names.some(isLoginField) || (message.body.size > 0 && this.#hasLoginPath);
-    this.#carriesSecret ||=
+    this.#call.carriesSecret ||=
       this.#logsIn ||
       redacted.hasNewBody ||
       redacted.lines.length < message.lines.length ||
@@ -74,7 +80,7 @@ export class ExchangeRedactor {
   }
 
   response(message: HttpMessage): Promise<RedactedMessage> {
-    if (!this.#carriesSecret) return this.#message(message, false, undefined);
+    if (!this.#call.carriesSecret) return this.#message(message, false, undefined);
     const logsIn = this.#logsIn || this.#hasLoginPath;
     const mayBeJson = /json|^text\/plain|^$/i.test(contentTypeOf(message));
     return this.#message(message, false, logsIn ? "login" : mayBeJson ? "answer" : undefined);

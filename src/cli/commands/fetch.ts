@@ -121,7 +121,7 @@ Names each URL that failed, and then exits with 1. A status such as 404 is archi
       "forbidden by robots.txt": totals.forbidden,
       "not fetched": totals.queued,
       "dropped before fetching": rules.dropped.before,
-      "captures dropped": rules.dropped.after,
+      "dropped after fetching": rules.dropped.after,
     }).filter(([, count]) => count);
     say(
       [

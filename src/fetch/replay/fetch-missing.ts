@@ -5,21 +5,20 @@ import type { Wanted } from "../../archive/match.ts";
 import { placeOfEntry } from "../../archive/match.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import { withOriginal } from "../../captures/originals.ts";
-import { isCredential, REDACTED } from "../../captures/secrets/names.ts";
+import { REDACTED } from "../../captures/secrets/names.ts";
 import { shownUrl } from "../../captures/secrets/redactor.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { Turns } from "../../io/async/turns.ts";
 import { quote, WarcError } from "../../io/errors.ts";
-import { toByteString, utf8 } from "../../platform/bytes.ts";
-import { hashOf } from "../../platform/hash.ts";
 import type { Hop } from "../redirects.ts";
 import type { Upload } from "../transport.ts";
 import { uploadBytes } from "../upload.ts";
-import { countedHeaders, isAmbient } from "./header-agreement.ts";
 import { URL_SHOWN } from "./miss.ts";
-import type { RedirectChain, ReplayOptions } from "./replayer.ts";
+import type { RedirectChain } from "./redirect-chain.ts";
+import type { ReplayOptions } from "./replayer.ts";
 import { Replayer } from "./replayer.ts";
+import { hasPlaceholder, identify } from "./secrets.ts";
 import type { StoredAnswer } from "./stored-answer.ts";
 import { toAnswer, toWanted } from "./stored-answer.ts";
 
@@ -37,16 +36,14 @@ export interface Written {
   located: Located;
 }
 
-/** The values of a request's `cache` that ask for a fresh answer. */
-const ALWAYS_FETCHED = ["no-store", "reload", "no-cache"];
+/** The archive has answered a redirect, but lacks what that leads to, which cannot be fetched without it. */
+export class BrokenChain extends Error {}
 
 /** Captures of one request differ in little but their user agent, so a few are enough. */
 const RECENT_KEPT = 4;
 
-const digestOf = (value: unknown) => toByteString(hashOf("sha256", utf8(JSON.stringify(value))));
-
 /** A secret that came from the archive is only a placeholder, and what a server made of that must not be stored. */
-function withoutReplayedSecrets(hop: Hop<Upload>, { url, body }: Wanted, hasReplayedLogin: boolean): Hop<Upload> {
+function withoutReplayedSecrets(hop: Hop<Upload>, wanted: Wanted, hasReplayedLogin: boolean): Hop<Upload> {
   const headers = new Headers(hop.headers);
   // The server can start a new session for a visitor who has not logged in.
   const cookies = headers
@@ -55,18 +52,18 @@ function withoutReplayedSecrets(hop: Hop<Upload>, { url, body }: Wanted, hasRepl
     .filter((cookie) => hasReplayedLogin || !cookie.endsWith(`=${REDACTED}`));
   if (cookies?.length) headers.set("cookie", cookies.join("; "));
   else headers.delete("cookie");
-  const placeholder = new RegExp(`(^|[=" \n])${REDACTED}($|[&;"\r])`);
-  if (![url, ...headers.values(), toByteString(body)].some((text) => placeholder.test(text)))
-    return { ...hop, headers };
+  if (!hasPlaceholder({ ...wanted, headers })) return { ...hop, headers };
   throw new WarcError(
     "not-archived",
-    `${quote(shownUrl(url), URL_SHOWN)} is missing, and cannot be fetched with a secret that was replayed as ${REDACTED}; ` +
+    `${quote(shownUrl(wanted.url), URL_SHOWN)} is missing, and cannot be fetched with a secret that was replayed as ${REDACTED}; ` +
       'give the request that obtains the secret `cache: "no-store"` (through the proxy, `Cache-Control: no-store`), or keep credentials',
   );
 }
 
 /** Answers each hop from the archive if it can, and otherwise has it fetched. */
 export class FetchMissing {
+  /** Whether a request that is repeated is always answered from the archive, unless it asks for a fresh answer. */
+  readonly fetchesOnce: boolean;
   readonly #replayer: Replayer;
   readonly #ignoreHeaders: NamePatterns | undefined;
   /** Of equal requests, one is fetched, and the others wait for it to be stored. */
@@ -83,32 +80,34 @@ export class FetchMissing {
     if (typeof maxStale !== "number" || !(maxStale >= 0))
       throw new WarcError("invalid-argument", "maxStale is a number of milliseconds");
     this.#replayer = new Replayer(archive, { ...options, at: undefined, order: undefined }, { maxStale });
+    this.fetchesOnce = maxStale === Infinity;
     this.#ignoreHeaders = options.ignoreHeaders;
   }
 
   /** `fetch` sends a hop, and also gives where its response is once that is stored. */
   async answer<Live extends { headers: Headers; written: Promise<Written | undefined> }>(
     hop: Hop<Upload>,
-    cache: Request["cache"] | undefined,
     chain: RedirectChain,
     fetch: (hop: Hop<Upload>) => Promise<Live>,
   ): Promise<StoredAnswer | Live> {
-    const { matcher } = this.#replayer;
+    const { matcher, redirects } = this.#replayer;
     const wanted = toWanted(hop, await uploadBytes(hop.body));
-    const redacted = matcher.redacted(wanted);
-    const headers = [...countedHeaders(hop.headers, this.#ignoreHeaders)].filter(([name]) => !isAmbient(name));
-    const credentials = headers.filter(([name]) => isCredential(name));
-    const owner = credentials.length || redacted !== wanted ? digestOf([credentials, matcher.identity(wanted)]) : "";
-    const key = digestOf([matcher.identity(wanted), headers]);
+    redirects.takeUp(chain, wanted.url);
+    const identity = identify(wanted, matcher, this.#ignoreHeaders);
+    const key = identity.key();
+    // Each POST has its own result, at whatever URL.
+    const ownKey = key + (chain.post ?? "");
 
     const fetchAndNote = async (resolve: (live: Live) => void) => {
       const live = await fetch(this.#hasReplayed ? withoutReplayedSecrets(hop, wanted, this.#hasReplayedLogin) : hop);
+      chain.passed(wanted.method, () => key);
+      chain.wantsFresh ||= chain.post !== undefined;
+      chain.previous = undefined;
+      redirects.note(chain, wanted.url, live.headers.get("location"));
       resolve(live);
       const noted = live.written.then((written) => {
         if (!written) return;
-        this.#written.set(written.id, written.located);
-        this.#recent.set(key, [...(this.#recent.get(key) ?? []), written.located].slice(-RECENT_KEPT));
-        this.#replayer.noteFetched(written.located, owner);
+        this.#note(written, [key, ownKey], identity.owner);
         chain.used.add(placeOfEntry(written.located));
       }, ignore);
       // Nobody can wait for the end of a stream of events.
@@ -116,16 +115,31 @@ export class FetchMissing {
     };
     return new Promise((resolve, reject) => {
       const inTurn = async () => {
-        const stored = await this.#stored(hop, () =>
-          this.#replayer.choose(wanted, chain, owner, this.#recent.get(key)),
-        );
+        const needsEarlierHops =
+          hop.redirected && (chain.post !== undefined || hasPlaceholder({ ...wanted, headers: new Headers() }));
+        const stored = await this.#stored(hop, () => this.#replayer.choose(wanted, chain, this.#recent.get(ownKey)));
+        if (!stored && needsEarlierHops) throw new BrokenChain();
         if (!stored) return fetchAndNote(resolve);
         this.#hasReplayed = true;
-        this.#hasReplayedLogin ||= redacted.body !== wanted.body;
+        this.#hasReplayedLogin ||= matcher.redacted(wanted).body !== wanted.body;
         resolve(stored);
       };
-      (ALWAYS_FETCHED.includes(`${cache}`) ? fetchAndNote(resolve) : this.#turns.take(key, inTurn)).catch(reject);
+      (chain.wantsFresh ? fetchAndNote(resolve) : this.#turns.take(key, inTurn)).catch(reject);
     });
+  }
+
+  /** Notes an exchange that another client has made, so that it is not fetched again. */
+  async noteGiven(hop: Hop<Upload>, written: Written): Promise<void> {
+    const wanted = toWanted(hop, await uploadBytes(hop.body));
+    const { key, owner } = identify(wanted, this.#replayer.matcher, this.#ignoreHeaders);
+    this.#note(written, [key()], owner);
+  }
+
+  #note({ id, located }: Written, keys: string[], owner: string): void {
+    this.#written.set(id, located);
+    for (const key of new Set(keys))
+      this.#recent.set(key, [...(this.#recent.get(key) ?? []), located].slice(-RECENT_KEPT));
+    this.#replayer.noteFetched(located, owner);
   }
 
   async #stored(hop: Hop<Upload>, choose: () => Promise<Choice | undefined>): Promise<StoredAnswer | undefined> {
@@ -142,6 +156,8 @@ export class FetchMissing {
   async #resolve(record: WarcRecord): Promise<WarcRecord> {
     const { archive } = this.#replayer;
     const original = this.#written.get(record.headers.get("warc-refers-to") ?? "");
-    return original ? withOriginal(record, await archive.catalog.load(original)) : archive.resolve(record);
+    return original
+      ? withOriginal(record, await this.#resolve(await archive.catalog.load(original)))
+      : archive.resolve(record);
   }
 }

@@ -4,10 +4,12 @@ import type { Candidate } from "../../archive/candidate.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import { matchesName } from "../../captures/form-fields.ts";
 import { isCredential, REDACTED } from "../../captures/secrets/names.ts";
+import { STALE_PREFIX } from "../../codec/http/framing.ts";
 
-/** Those of the connection and the framing. */
-const NEVER_COUNTED =
-  /^(host|connection|keep-alive|te|accept-encoding|content-(length|type)|transfer-encoding|proxy-.*|cache-control|pragma)$/;
+/** Those of the connection and the framing, also under the names that they get when the framing is taken off. */
+const NEVER_COUNTED = new RegExp(
+  `^(${STALE_PREFIX.toLowerCase()})?(host|connection|keep-alive|te|accept-encoding|content-(length|type)|transfer-encoding|proxy-.*|cache-control|pragma)$`,
+);
 /** These change with every request, so they count only if `Vary` names them. */
 const VOLATILE =
   /^(priority|baggage|b3|x-b3-.*|newrelic)$|(^|-)(?<!(since|until|start|end|from|to|before|after|min|max|last)-)(date|time|timestamp)(-ms)?$|(^|-)(nonce|signature|trace(parent|state)?|span|idempotency)(-|$)|(request|req|correlation|trace|transaction|invocation)-?id$/;

@@ -12,8 +12,11 @@ import type { DateInit } from "../../codec/warc/dates.ts";
 import { toDate } from "../../codec/warc/dates.ts";
 import { Turns } from "../../io/async/turns.ts";
 import { WarcError } from "../../io/errors.ts";
+import type { RedirectChain } from "./redirect-chain.ts";
+import { OpenRedirects } from "./redirect-chain.ts";
 import type { Pool } from "./run.ts";
 import { RunList } from "./run-list.ts";
+import { hasPlaceholder, identify } from "./secrets.ts";
 
 /** How replay matches requests, and chooses among their captures. */
 export interface ReplayOptions extends MatcherOptions {
@@ -25,18 +28,6 @@ export interface ReplayOptions extends MatcherOptions {
   ignoreHeaders?: (string | RegExp)[];
 }
 
-/** One call to `fetch`, over all its redirects. */
-export class RedirectChain {
-  /** The places of the captures that it has had. */
-  readonly used = new Set<string>();
-  previous?: RunStamp;
-  readonly followsRedirects: boolean;
-
-  constructor(followsRedirects: boolean) {
-    this.followsRedirects = followsRedirects;
-  }
-}
-
 /** For a caller that can fetch instead: only a good capture of the very same request will do. */
 export interface Demands {
   /** In milliseconds. */
@@ -45,10 +36,12 @@ export interface Demands {
 
 /** One request that is being answered. */
 interface Asking {
-  headers: Headers;
+  wanted: Wanted;
   chain: RedirectChain;
   /** Stands for the request's secrets. A capture that one owner has had is not repeated for another. */
   owner: string;
+  /** Stands for the whole request. */
+  key(): string;
   /** Whether the answer counts as served. */
   advances: boolean;
 }
@@ -58,10 +51,21 @@ const RUNS_SEARCHED = 100;
 
 const wasReloaded = ({ sent }: Candidate) => /^(no-cache|max-age=0)$/.test(sent?.get("cache-control") ?? "");
 
+/** The capture that a POST's redirect led to when that was recorded, in whichever run. */
+async function resultOf(previous: RunStamp, runs: RunList): Promise<Candidate | undefined> {
+  for (let index = 0, run = await runs.at(0); run; run = await runs.at(++index)) {
+    const next = run.after(previous);
+    // A client that follows redirects by itself makes a new call for each.
+    if (next) return next.stamp?.call === previous.call || (previous.once && !next.stamp?.hop) ? next : undefined;
+  }
+  return undefined;
+}
+
 /** Chooses the capture that answers each request, and remembers which have been served. */
 export class Replayer {
   readonly archive: Archive;
   readonly matcher: Matcher;
+  readonly redirects = new OpenRedirects();
   readonly #options: ReplayOptions;
   readonly #demands: Demands | undefined;
   /** Set when captures are chosen by time alone. */
@@ -91,13 +95,14 @@ export class Replayer {
    * The capture to serve now. Calls for one request are answered in the order they were made.
    * `recent` are captures of this very request that were written after the archive was opened.
    */
-  choose(wanted: Wanted, chain: RedirectChain, owner = "", recent: Located[] = []): Promise<Choice | undefined> {
+  choose(wanted: Wanted, chain: RedirectChain, recent: Located[] = []): Promise<Choice | undefined> {
+    this.redirects.takeUp(chain, wanted.url);
     return this.#turns.take(this.matcher.identity(this.matcher.redacted(wanted)), async () => {
-      const asking = { headers: wanted.headers, chain, owner, advances: true };
-      const choice = await this.#search(wanted, asking, recent);
+      const identity = identify(wanted, this.matcher, this.#options.ignoreHeaders);
+      const choice = await this.#search({ wanted, chain, ...identity, advances: true }, recent);
       if (choice || wanted.method !== "HEAD") return choice;
       // A GET's head will do, and that GET is still to be served.
-      return this.#search({ ...wanted, method: "GET" }, { ...asking, advances: false }, []);
+      return this.#search({ wanted: { ...wanted, method: "GET" }, chain, ...identity, advances: false }, []);
     });
   }
 
@@ -106,9 +111,9 @@ export class Replayer {
     this.#served.set(placeOfEntry(located), owner);
   }
 
-  async #search(wanted: Wanted, asking: Asking, recent: Located[]): Promise<Choice | undefined> {
+  async #search(asking: Asking, recent: Located[]): Promise<Choice | undefined> {
     const { archive, matcher } = this;
-    const { chain } = asking;
+    const { wanted, chain } = asking;
     async function* tiers(): AsyncGenerator<Tier> {
       const load = async (located: Located) => ({ located, record: await archive.catalog.load(located) });
       if (recent.length) yield { id: undefined, entries: async () => [...recent], load };
@@ -123,8 +128,11 @@ export class Replayer {
       }
       return undefined;
     });
-    if (choice) chain.used.add(placeOfEntry(choice.located));
-    chain.previous = choice?.candidate.stamp;
+    if (!choice) return undefined;
+    chain.used.add(placeOfEntry(choice.located));
+    chain.previous = choice.candidate.stamp;
+    chain.passed(wanted.method, asking.key);
+    if (chain.previous?.once) this.redirects.note(chain, wanted.url, choice.record.http?.headers.get("location"));
     return choice;
   }
 
@@ -132,7 +140,10 @@ export class Replayer {
     let runs = tier.id === undefined ? undefined : this.#runLists.get(tier.id);
     // The only capture of a request needs no memory, unless other requests can match it too.
     let isRemembered =
-      runs !== undefined || hasNearMatches(this.#options) || tier.id === undefined || asking.owner !== "";
+      runs !== undefined ||
+      hasNearMatches(this.#options) ||
+      tier.id === undefined ||
+      (!!this.#demands && asking.owner !== "");
     if (!runs) {
       const entries = await tier.entries();
       const options = {
@@ -155,8 +166,15 @@ export class Replayer {
 
   /** From the latest run that was asked the same. Failing that, from the latest that can answer at all. */
   async #fromBestRun(runs: RunList, asking: Asking): Promise<Candidate | undefined> {
-    const { headers, owner } = asking;
+    const { wanted, chain, owner } = asking;
+    const { headers } = wanted;
     const demands = this.#demands;
+    if (chain.post && chain.previous) {
+      const result = await resultOf(chain.previous, runs);
+      if (result) return demands && result.isFailure ? undefined : result;
+      // Any other capture is the result of another POST.
+      if (demands && chain.previous.once) return undefined;
+    }
     let fallback: Candidate | undefined;
     const variants = new Map<string, Set<string>>();
     for (let index = 0; index < RUNS_SEARCHED || !(fallback || demands); index++) {
@@ -179,7 +197,7 @@ export class Replayer {
   }
 
   /** The first that has not been served, and after them all the last again. */
-  #next(pool: Pool, { chain, owner }: Asking): Candidate | undefined {
+  #next(pool: Pool, { wanted, chain, owner }: Asking): Candidate | undefined {
     const { candidates } = pool;
     // What was fetched with `cache: "reload"` has replaced all before it.
     if (this.#demands && pool.served === 0) pool.served = Math.max(candidates.findLastIndex(wasReloaded), 0);
@@ -189,15 +207,22 @@ export class Replayer {
     while (pool.served < candidates.length && isServed(candidates[pool.served])) pool.served++;
     // Calls that overlap reach a redirect's target in any order, so each takes the hop that followed its own.
     const { previous, followsRedirects, used } = chain;
-    const continues = ({ stamp }: Candidate) =>
-      previous ? stamp?.run === previous.run && stamp.call === previous.call && stamp.hop > previous.hop : !stamp?.hop;
-    let first: Candidate | undefined;
+    let next: Candidate | undefined;
     for (let at = pool.served; at < candidates.length; at++) {
       const candidate = candidates[at];
       if (isServed(candidate) || !isFree(candidate)) continue;
-      if (!followsRedirects || (used.size > 0 && !previous) || continues(candidate)) return candidate;
-      first ??= candidate;
+      const fits = !followsRedirects || (used.size > 0 && !previous) || chain.goesOnWith(candidate.stamp);
+      if (fits || !next) next = candidate;
+      if (fits) break;
     }
-    return first ?? candidates.findLast((one) => isFree(one) && this.#served.get(placeOfEntry(one.located)) === owner);
+    const lastOwn = () =>
+      candidates.findLast((one) => isFree(one) && this.#served.get(placeOfEntry(one.located)) === owner);
+    if (!next) {
+      const mayBeRepeated = candidates.at(-1)?.stamp?.once || this.#demands;
+      return (mayBeRepeated && lastOwn()) || (this.#demands ? undefined : candidates.findLast(isFree));
+    }
+    // Its run fetched again only on demand, or for other secrets. Placeholders all look alike, and cannot show that.
+    const isRepeat = next.stamp?.once && !chain.wantsFresh && (wasReloaded(next) || !hasPlaceholder(wanted));
+    return (isRepeat && lastOwn()) || next;
   }
 }

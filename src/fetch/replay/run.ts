@@ -1,7 +1,9 @@
 import type { Candidate } from "../../archive/candidate.ts";
 import { canAnswer, confirms } from "../../archive/candidate.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
+import type { RunStamp } from "../../captures/run-stamp.ts";
 import { REDACTED } from "../../captures/secrets/names.ts";
+import { countWhile } from "../../platform/binary-search.ts";
 import { addTo } from "../../platform/maps.ts";
 import { conflictOf, countedHeaders, selectsContent } from "./header-agreement.ts";
 
@@ -16,6 +18,7 @@ const ABSENT = "\0";
 
 /** The captures of one request in one run. */
 export class Run {
+  /** In recorded order. */
   readonly #candidates: Candidate[];
   readonly #headers = new Map<Candidate, Map<string, string>>();
   /** For each header that differs among them, the captures by its value. */
@@ -24,7 +27,6 @@ export class Run {
   readonly #ignoreHeaders: NamePatterns | undefined;
   readonly #pools = new Map<string, Pool>();
 
-  /** `candidates` are in recorded order. */
   constructor(candidates: Candidate[], ignoreHeaders?: NamePatterns) {
     this.#candidates = candidates;
     this.#ignoreHeaders = ignoreHeaders;
@@ -53,6 +55,17 @@ export class Run {
     const pool = this.#pools.get(id) ?? { candidates: this.#choose(agreements, headers), served: 0 };
     this.#pools.set(id, pool);
     return pool;
+  }
+
+  /** The first capture that was made after the one with this stamp. */
+  after({ run, call, hop }: RunStamp): Candidate | undefined {
+    const candidates = this.#candidates;
+    if (candidates[0].stamp?.run !== run) return undefined;
+    const isNoLater = (index: number) => {
+      const other = candidates[index].stamp as RunStamp;
+      return (other.call - call || other.hop - hop) <= 0;
+    };
+    return candidates[countWhile(candidates.length, isNoLater)];
   }
 
   conflict(candidate: Candidate, asked: Map<string, string>, comparesSecrets: boolean): string | undefined {

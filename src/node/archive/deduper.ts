@@ -57,7 +57,7 @@ export class Deduper {
         if (offset === undefined) break;
         const key = await payloadKey(record);
         if (key && !(await this.#find(key))) this.#remember([key], name, offset);
-        if (record.type === "response") this.#remember([validatorKey(record)], name, offset);
+        this.#remember([validatorKey(record)], name, offset);
       }
       this.noteFinished(name, size);
     }

@@ -1,8 +1,10 @@
 import type { RunStamp } from "../../captures/run-stamp.ts";
 import { formatRunStamp, RUN_FIELD } from "../../captures/run-stamp.ts";
-import type { HttpMessage, RedactedMessage } from "../../captures/secrets/exchange.ts";
+import type { CallSecrets, HttpMessage, RedactedMessage } from "../../captures/secrets/exchange.ts";
 import { ExchangeRedactor, redactedField } from "../../captures/secrets/exchange.ts";
 import type { Changes, Redactor } from "../../captures/secrets/redactor.ts";
+import { removeChunks } from "../../codec/http/chunks.ts";
+import { withoutChunked } from "../../codec/http/codings.ts";
 import { STALE_PREFIX } from "../../codec/http/framing.ts";
 import { createRecord, createRecordOver, newRecordId } from "../../codec/record/create.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
@@ -33,6 +35,7 @@ export interface RawExchange {
   /** The server's, which a proxy hides. */
   address: string | undefined;
   stamp: RunStamp;
+  callSecrets: CallSecrets;
   /** For `WARC-Protocol`. */
   protocols: string[];
   request: Side;
@@ -65,18 +68,28 @@ async function storedSide(
   return { ...stored, head: fromByteString(target(startLine) + renamed.join("") + length + end) };
 }
 
+async function withoutChunks(side: Side, options: CaptureOptions): Promise<Side> {
+  const body = liveSpool(options);
+  for await (const chunk of removeChunks(side.body.chunks(0, side.body.size), true)) await body.append(chunk);
+  return { ...side, body, layers: withoutChunked(side.layers), dechunked: true };
+}
+
 /** The request, the response and, for what came round a response but does not belong in its block, a metadata record. */
 export async function exchangeRecords(
   exchange: RawExchange,
   redactor: Redactor,
   options: CaptureOptions,
 ): Promise<WarcRecord[]> {
-  const { date, trailers, isWire } = exchange;
-  const secrets = new ExchangeRedactor(redactor, exchange.url, () => liveSpool(options));
+  const { date, trailers } = exchange;
+  const secrets = new ExchangeRedactor(redactor, exchange.url, () => liveSpool(options), exchange.callSecrets);
   const { url } = secrets;
   const changes: Changes = new Set();
   const redactedLines = (text: string) => redactor.headerLines(text.match(/[^\n]*\n|[^\n]+/g) ?? [], false, changes);
   const interim = redactedLines(toByteString(exchange.interim));
+  const storedTrailers = redactedLines(trailers);
+  // A secret among the trailers is in the chunk framing, which then cannot stay.
+  const isWire = exchange.isWire && storedTrailers.join("") === trailers;
+  const response = isWire === exchange.isWire ? exchange.response : await withoutChunks(exchange.response, options);
   const target = (line: string) => line.replace(/(?<= )\S+/, (sent) => redactor.url(sent));
   const sides = {
     request: await storedSide(
@@ -84,7 +97,7 @@ export async function exchangeRecords(
       (message) => secrets.request(message),
       url === exchange.url ? undefined : target,
     ),
-    response: await storedSide(exchange.response, (message) => secrets.response(message)),
+    response: await storedSide(response, (message) => secrets.response(message)),
   };
   const ids = { request: newRecordId(), response: newRecordId() };
   const records = (["request", "response"] as const).map((type) => {
@@ -107,9 +120,7 @@ export async function exchangeRecords(
   // As warc-fields, which indexers pass over. Any other type would hide the page in ReplayWeb.page.
   const asFields = (name: string, lines: string[]) =>
     lines.filter((line) => line.trim()).map((line) => `${name}: ${line.trim()}\r\n`);
-  const body = fromByteString(
-    [...asFields("interim", interim), ...asFields("trailer", redactedLines(trailers))].join(""),
-  );
+  const body = fromByteString([...asFields("interim", interim), ...asFields("trailer", storedTrailers)].join(""));
   const headers = {
     "WARC-Concurrent-To": ids.response,
     "Content-Type": "application/warc-fields",

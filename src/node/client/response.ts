@@ -52,7 +52,7 @@ export async function readHead(connection: Connection): Promise<ResponseHead> {
 
 /** How the end of a response's body is known (RFC 9112, 6.3). */
 export function framingOf({ status, headers }: ResponseHead["http"], method: string): number | Dechunker | "close" {
-  if (hasNoBody(method, status) && status !== 205) return 0;
+  if (status === 205 ? method === "HEAD" : hasNoBody(method, status)) return 0;
   const transfer = listCodings(headers.getAll("transfer-encoding").join());
   if (transfer.length) return transfer.at(-1) === "chunked" ? new Dechunker() : "close";
   if (!headers.has("content-length")) return "close";

@@ -138,7 +138,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
           body: (live) => (isWire && isChunked ? removeChunks(live.follow(), true) : live.follow()),
         },
         isFromPublic: connection.isPublic,
-        async records({ body: stored, truncated, stamp, redactor }) {
+        async records({ body: stored, truncated, stamp, redactor, callSecrets }) {
           const sentHead = toByteString(headBytes(sent.startLine, sent.lines));
           const request = {
             head: sentHead,
@@ -163,6 +163,7 @@ export function overSockets(connector: Connector, options: TransportOptions): Tr
               date,
               address,
               stamp,
+              callSecrets,
               protocols: [...(http.version.includes("/") ? [http.version.toLowerCase()] : []), ...tlsProtocol],
               request,
               response,

@@ -164,7 +164,9 @@ export class Visitor {
     if (hop.mustBePublic && isPrivate) throw privateRefusal(address.host);
     const sent = this.#headersFor(address, errand);
     const stored = this.#options.revalidate ? await this.#stored(url) : undefined;
-    for (const [validator, condition] of stored?.http?.status === 200 ? Object.entries(CONDITIONS) : []) {
+    // An empty page is never an original, so its 304 would refer to nothing.
+    const isOriginal = stored?.http?.status === 200 && stored.payload.stored.size > 0;
+    for (const [validator, condition] of isOriginal ? Object.entries(CONDITIONS) : []) {
       const value = toHeaders(stored?.http?.headers.rawLines() ?? []).get(validator);
       if (value) sent.set(condition, value);
     }

@@ -4,18 +4,21 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Archive } from "../../archive/archive.ts";
 import { TOKEN } from "../../codec/warc/field-list.ts";
-import type { Answer, Fetched } from "../../fetch/call.ts";
+import type { Answer, CallSettings, Fetched } from "../../fetch/call.ts";
 import { Call } from "../../fetch/call.ts";
 import { LiveBody } from "../../fetch/live-body.ts";
+import type { Hop } from "../../fetch/redirects.ts";
 import { notArchived } from "../../fetch/replay/miss.ts";
+import { RedirectChain } from "../../fetch/replay/redirect-chain.ts";
 import type { ReplayOptions } from "../../fetch/replay/replayer.ts";
-import { RedirectChain, Replayer } from "../../fetch/replay/replayer.ts";
+import { Replayer } from "../../fetch/replay/replayer.ts";
 import type { StoredAnswer } from "../../fetch/replay/stored-answer.ts";
 import { toAnswer, toWanted } from "../../fetch/replay/stored-answer.ts";
 import type { ResponseFacts } from "../../fetch/response.ts";
 import { hasNoBody } from "../../fetch/response.ts";
 import type { Upload } from "../../fetch/transport.ts";
 import { linesOf, uploadBytes } from "../../fetch/upload.ts";
+import { NO_BYTES } from "../../platform/bytes.ts";
 import type { ArchiveWriter } from "../archive/archive-writer.ts";
 import { hasBody, hopFrom } from "./client-request.ts";
 
@@ -36,9 +39,10 @@ function writeHead(response: ServerResponse, { status, statusText }: ResponseFac
       .trim()
       .replace(/\s*[\0-\x08\n-\x1f\x7f]\s*/g, " "),
   ]);
-  const isChunked = fields.some(([name]) => /^transfer-encoding$/i.test(name));
+  // A 205 goes on without its body, so a stated length would be waited for in vain.
+  const hasOtherLength = status === 205 || fields.some(([name]) => /^transfer-encoding$/i.test(name));
   const kept = fields.filter(
-    ([name]) => TOKEN.test(name) && !HOP_BY_HOP.test(name) && !(isChunked && /^content-length$/i.test(name)),
+    ([name]) => TOKEN.test(name) && !HOP_BY_HOP.test(name) && !(hasOtherLength && /^content-length$/i.test(name)),
   );
   response.sendDate = false;
   response.writeHead(status < 200 ? 502 : status, statusText.replace(/[^ -~\x80-\xff]/g, " "), kept.flat());
@@ -53,7 +57,8 @@ async function writeBody(
   beforeEnd?: () => Promise<void>,
 ): Promise<void> {
   // A client may be waiting for the head alone, as of a stream of events.
-  if (!(length > 0)) response.flushHeaders();
+  // `flushHeaders` would write it as UTF-8, and so change every byte past ASCII.
+  if (!(length > 0)) response.write(NO_BYTES);
   let sent = 0;
   for await (const chunk of chunks) {
     sent += chunk.length;
@@ -99,12 +104,15 @@ async function passLive(response: ServerResponse, call: Call, answer: Fetched): 
   await writeBody(response, call.body(answer, asReceived?.body), length, gone.signal, () => call.allWritten());
 }
 
+function settingsOf({ headers }: Hop<unknown>): CallSettings {
+  // Not `no-cache`, which browsers and copied commands send with no such wish.
+  return { cache: /no-store/i.test(headers.get("cache-control") ?? "") ? "no-store" : undefined };
+}
+
 export function recordingAnswerer({ recorder, transport }: ArchiveWriter): Answerer {
   return async (request, response, tunnel) => {
     const hop = hopFrom<Upload>(request, tunnel, undefined);
-    // Not `no-cache`, which browsers and copied commands send with no such wish.
-    const cache = /no-store/i.test(hop.headers.get("cache-control") ?? "") ? "no-store" : undefined;
-    const call = new Call(recorder, transport(), { cache });
+    const call = new Call(recorder, transport(), settingsOf(hop));
     let answer: Answer | undefined;
     whenGone(response, () => answer || call.stop());
     await call.run(async () => {
@@ -125,7 +133,7 @@ export function replayingAnswerer(archive: Archive, options: ReplayOptions): Ans
   return async (request, response, tunnel) => {
     const hop = hopFrom(request, tunnel, undefined);
     const wanted = toWanted(hop, await uploadBytes(hasBody(request) ? new LiveBody(request, {}) : undefined));
-    const choice = await replayer.choose(wanted, new RedirectChain(false));
+    const choice = await replayer.choose(wanted, new RedirectChain(settingsOf(hop)));
     if (!choice) throw await notArchived(replayer, wanted, options);
     await passStored(response, await toAnswer(choice, hop, (record) => archive.resolve(record)));
   };

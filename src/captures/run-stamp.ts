@@ -11,21 +11,25 @@ export interface RunStamp {
   run: string;
   /** The number of the call to `fetch`. Dates cannot order calls of one millisecond, and files have them as they ended. */
   call: number;
-  /** How many redirects of that call came before. */
+  /** How many redirects of that call came before. Those of a POST count also where the client follows them by itself. */
   hop: number;
-  /** Its run answered repeats of a request from the archive, so one capture may stand for several calls. */
-  once?: boolean;
+  /**
+   * Why a run that fetches only what is missing has fetched this, though it may have had an answer. "fresh": the
+   * request asked for that. "also": it is for other secrets, or a POST's result, and replaces nothing.
+   */
+  reason?: "fresh" | "also";
 }
 
 export function newRunId(): string {
   return `${toTimestamp(new Date())}-${toHex(crypto.getRandomValues(new Uint8Array(4)))}`;
 }
 
-export function formatRunStamp({ run, call, hop, once }: RunStamp): string {
-  return `${run} ${call}.${hop}${once ? " once" : ""}`;
+export function formatRunStamp({ run, call, hop, reason }: RunStamp): string {
+  return `${run} ${call}.${hop}${reason ? ` ${reason}` : ""}`;
 }
 
 export function runStampOf({ headers }: RecordHeader): RunStamp | undefined {
-  const [, run, call, hop, once] = /^(\d{14}-\w+) (\d+)\.(\d+)( once)?$/.exec(headers.get(RUN_FIELD) ?? "") ?? [];
-  return run ? { run, call: Number(call), hop: Number(hop), once: once !== undefined } : undefined;
+  const [, run, call, hop, reason] =
+    /^(\d{14}-\w+) (\d+)\.(\d+)(?: (fresh|also))?$/.exec(headers.get(RUN_FIELD) ?? "") ?? [];
+  return run ? { run, call: Number(call), hop: Number(hop), reason: reason as RunStamp["reason"] } : undefined;
 }

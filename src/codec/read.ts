@@ -19,7 +19,7 @@ import type { RecordHeader } from "./warc/stored.ts";
 
 /** Options for turning bytes into records. */
 export interface ParseOptions {
-  /** Sees each WARC header before any block is kept. Records that it refuses are still checked. */
+  /** Sees each WARC header before any block is kept, and answers at once. Records that it refuses are still checked. */
   filter?: (header: RecordHeader) => unknown;
   /** After damage, go on with the next true record instead of failing. */
   recover?: boolean;
@@ -74,11 +74,12 @@ function pipeable<Item>(generator: AsyncGenerator<Item, void>, letGo?: () => voi
     pipeThrough: (transform, options) => stream().pipeThrough(transform, options),
     pipeTo: (destination, options) => stream().pipeTo(destination, options),
   };
-  const dispose = async () => {
+  const finish = generator.return.bind(generator);
+  const stop = () => {
     letGo?.();
-    await generator.return();
+    return finish();
   };
-  return Object.assign(generator, methods, Symbol.asyncDispose && { [Symbol.asyncDispose]: dispose });
+  return Object.assign(generator, methods, { return: stop }, Symbol.asyncDispose && { [Symbol.asyncDispose]: stop });
 }
 
 /**

@@ -15,6 +15,11 @@ interface Receipt {
   reject(reason: unknown): void;
 }
 
+/** Once a record of a pipe has failed, those behind it are not written, so that the output has no hole. */
+interface Pipe {
+  failure?: { reason: unknown };
+}
+
 /** What `writable` accepts before the oldest of it is written. */
 const AHEAD = { records: 64, bytes: 16 * MiB };
 
@@ -89,22 +94,36 @@ export class WarcWriter implements RecordWriter {
   }
 
   /** Writes the records next to each other, whatever else is writing. If a body fails, none is written. */
-  async writeAll(records: Iterable<WarcRecord>): Promise<Place[]> {
-    if (this.#closing) throw new WarcError("closed", "the writer is closed");
-    return this.#append(records);
+  writeAll(records: Iterable<WarcRecord>): Promise<Place[]> {
+    return this.#write(records);
   }
 
-  async #append(records: Iterable<WarcRecord>): Promise<Place[]> {
-    return Promise.all(await this.#order.inTurn(records, (whole) => whole.map((record) => this.#queue(record))));
+  async #write(records: Iterable<WarcRecord>, pipe?: Pipe): Promise<Place[]> {
+    if (this.#closing) throw new WarcError("closed", "the writer is closed");
+    return this.#append(records, pipe);
+  }
+
+  async #append(records: Iterable<WarcRecord>, pipe: Pipe = {}): Promise<Place[]> {
+    const queued = this.#order.inTurn(records, (whole) => {
+      if (pipe.failure) throw pipe.failure.reason;
+      return whole.map((record) => this.#queue(record));
+    });
+    try {
+      return Promise.all(await queued);
+    } catch (reason) {
+      pipe.failure ??= { reason };
+      throw reason;
+    }
   }
 
   /**
-   * A destination for `pipeTo`. When the pipe ends, well or badly, all that it delivered has been written. The writer
-   * stays open for more.
+   * A destination for `pipeTo`. When the pipe ends, well or badly, all that it delivered has been written, up to any
+   * record whose body failed. The writer stays open for more.
    */
   get writable(): WritableStream<WarcRecord> {
     if (this.#writable) return this.#writable;
-    const writes: Promise<Place>[] = [];
+    const writes: Promise<Place[]>[] = [];
+    const pipe: Pipe = {};
     let pending = 0;
     const detach = () => {
       this.#writable = undefined;
@@ -116,7 +135,7 @@ export class WarcWriter implements RecordWriter {
     };
     this.#writable = new WritableStream({
       write: async (record) => {
-        const write = this.write(record);
+        const write = this.#write([record], pipe);
         // A few large records may wait too: they are mostly on disk.
         const size = Math.min(record?.stored?.block.size ?? 0, AHEAD.bytes / 8);
         writes.push(write.finally(() => (pending -= size)));

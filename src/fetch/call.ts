@@ -12,9 +12,9 @@ import { BUDGET } from "./budget.ts";
 import { type CaptureOptions, startTimeout } from "./capture-options.ts";
 import { isMachineFailure } from "./failures.ts";
 import { LiveBody } from "./live-body.ts";
+import { OpenRedirects, RedirectChain } from "./redirect-chain.ts";
 import type { Hop } from "./redirects.ts";
 import type { FetchMissing, Written } from "./replay/fetch-missing.ts";
-import { RedirectChain } from "./replay/redirect-chain.ts";
 import type { StoredAnswer } from "./replay/stored-answer.ts";
 import type { Exchange, Route, Upload } from "./transport.ts";
 
@@ -31,12 +31,13 @@ export interface Recorder {
   options: CaptureOptions;
   cache: ArchiveCache | undefined;
   redactor: Redactor;
+  redirects: OpenRedirects;
   /** Of captures that have ended. */
   writes: Set<Promise<unknown>>;
 }
 
 export function createRecorder(sink: CaptureSink, options: CaptureOptions, cache?: ArchiveCache): Recorder {
-  return { sink, options, cache, redactor: new Redactor(options), writes: new Set() };
+  return { sink, options, cache, redactor: new Redactor(options), redirects: new OpenRedirects(), writes: new Set() };
 }
 
 /** What a call takes from a `Request`. */
@@ -82,11 +83,7 @@ export class Call {
     this.#recorder = recorder;
     this.#route = route;
     this.#settings = settings;
-    this.#stamp = {
-      run: sink.run.id,
-      call: sink.run.calls++,
-      once: !settings.isGiven && recorder.cache?.fetchMissing.fetchesOnce,
-    };
+    this.#stamp = { run: sink.run.id, call: sink.run.calls++ };
     this.#chain = new RedirectChain(settings);
   }
 
@@ -134,18 +131,20 @@ export class Call {
 
   /** The answer to one hop: from the archive, if that is to be asked first and has one. */
   send(hop: Hop<Upload>): Promise<Answer> {
-    const { cache } = this.#recorder;
+    const { cache, redirects } = this.#recorder;
     const number = this.#hops++;
     this.#upload ??= hop.body;
-    return cache && !this.#settings.isGiven
-      ? cache.fetchMissing.answer(hop, this.#chain, (live) => this.#fetch(live, number))
-      : this.#fetch(hop, number);
+    return redirects.pass<Answer>(this.#chain, hop, () =>
+      cache && !this.#settings.isGiven
+        ? cache.fetchMissing.answer(hop, this.#chain, (live) => this.#fetch(live, number))
+        : this.#fetch(hop, number),
+    );
   }
 
-  /** Starts again at the first hop, and now fetches each. */
+  /** Starts again at the first hop. */
   restart(): void {
     this.#hops = 0;
-    this.#chain = new RedirectChain({ redirect: this.#settings.redirect, cache: "reload" });
+    this.#chain = new RedirectChain(this.#settings);
   }
 
   /** Is done with a redirect. Waiting a moment keeps the hops in order in the archive. */
@@ -184,7 +183,15 @@ export class Call {
     if (signal.aborted) exchange.body?.[Symbol.asyncIterator]().return?.().catch(ignore);
     signal.throwIfAborted();
     const live = new LiveBody(exchange.body, this.#recorder.options, signal);
-    const written = this.#store(exchange, live, { ...this.#stamp, hop: number });
+    const chain = this.#chain;
+    const { previous, reason } = chain;
+    const place =
+      previous && chain.isLive && chain.hasPosted
+        ? { ...previous, hop: previous.hop + 1 }
+        : { ...this.#stamp, hop: number };
+    chain.previous = { ...place, reason };
+    chain.isLive = true;
+    const written = this.#store(exchange, live, chain.previous);
     written.catch(ignore);
     this.#written.push(written);
     return { ...exchange, live, written, method: hop.method };

@@ -1,4 +1,4 @@
-import type { Recorder } from "./call.ts";
+import type { Answer, Recorder } from "./call.ts";
 import { Call } from "./call.ts";
 import type { CaptureOptions } from "./capture-options.ts";
 import { firstHop, followRedirects } from "./redirects.ts";
@@ -16,12 +16,13 @@ async function respond(
 ): Promise<Response> {
   const upload = await readUpload(request, init?.body, options, call.signal);
   const rules = { redirect: request.redirect, staysAtOrigin: route.staysAtOrigin };
-  const follow = () => followRedirects(firstHop(request, upload), rules, (hop) => call.send(hop), call.pass);
-  const final = await follow().catch((error) => {
-    if (!(error instanceof BrokenChain)) throw error;
-    call.restart();
-    return follow();
-  });
+  const follow = (): Promise<Answer> =>
+    followRedirects(firstHop(request, upload), rules, (hop) => call.send(hop), call.pass).catch((error) => {
+      if (!(error instanceof BrokenChain)) throw error;
+      call.restart();
+      return follow();
+    });
+  const final = await follow();
   if ("live" in final && !final.opaque && !hasNoBody(final.method, final.status))
     return toResponse(call.body(final), final, () => call.abandon(final));
   call.abandon(final);

@@ -38,23 +38,26 @@ export function firstHop<Upload>(request: Request, body: Upload | undefined): Ho
   };
 }
 
-/** The URL that a `Location` value leads to, if any. The value has a character for each byte. */
-export function targetOf(value: string, base: string): URL | undefined {
+/** The HTTP URL that an answer redirects to, if any. Its `Location` has a character for each byte. */
+export function targetOf(answer: { status: number; headers: Headers }, base: string): URL | undefined {
+  if (!isRedirect(answer)) return undefined;
+  const value = answer.headers.get("location") as string;
   // `Headers` joins a repeated header. As in curl, the first one counts.
   const [first, second] = value.split(", ");
   const text = second === first || /^(\/|https?:\/\/)/i.test(second ?? "") ? first : value;
   // The server gets back the bytes that it sent, UTF-8 or not.
-  return parseUrl(text.replace(/[\x80-\xff]/g, escape), base);
+  const url = parseUrl(text.replace(/[\x80-\xff]/g, escape), base);
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
 }
 
-function nextHop<Upload>(
+export function nextHop<Upload>(
   hop: Hop<Upload>,
-  status: number,
-  location: string,
+  answer: { status: number; headers: Headers },
   staysAtOrigin: RedirectRules["staysAtOrigin"] = isCredential,
 ): Hop<Upload> {
-  const url = targetOf(location, hop.url);
-  if (!url || !/^https?:$/.test(url.protocol)) throw fetchFailure(new Error("a redirect does not lead to an HTTP URL"));
+  const { status } = answer;
+  const url = targetOf(answer, hop.url);
+  if (!url) throw fetchFailure(new Error("a redirect does not lead to an HTTP URL"));
   url.username = url.password = "";
   const headers = new Headers(hop.headers);
   if (url.origin !== new URL(hop.url).origin) {
@@ -84,6 +87,6 @@ export async function followRedirects<Upload, Answer extends { status: number; h
     await pass(answer);
     if (mode === "error") throw fetchFailure(new Error("unexpected redirect"));
     if (count === REDIRECT_LIMIT) throw fetchFailure(new Error("redirect count exceeded"));
-    hop = nextHop(hop, answer.status, answer.headers.get("location") as string, staysAtOrigin);
+    hop = nextHop(hop, answer, staysAtOrigin);
   }
 }

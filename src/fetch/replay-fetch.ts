@@ -1,10 +1,10 @@
 import type { Archive } from "../archive/archive.ts";
 import { ignore, unlessAborted } from "../io/async/iterate.ts";
 import { WarcError } from "../io/errors.ts";
+import { canChangeServer, OpenRedirects, RedirectChain } from "./redirect-chain.ts";
 import type { Hop } from "./redirects.ts";
 import { firstHop, followRedirects } from "./redirects.ts";
 import { notArchived } from "./replay/miss.ts";
-import { RedirectChain } from "./replay/redirect-chain.ts";
 import type { ReplayOptions } from "./replay/replayer.ts";
 import { Replayer } from "./replay/replayer.ts";
 import { toAnswer, toWanted } from "./replay/stored-answer.ts";
@@ -24,6 +24,7 @@ import { toResponse, withIntegrity } from "./response.ts";
 export function replayFetch(archive: Archive, options: ReplayOptions = {}): typeof fetch {
   if (!archive?.catalog) throw new WarcError("invalid-argument", "replayFetch takes what `await openArchive(…)` gives");
   const replayer = new Replayer(archive, options);
+  const redirects = new OpenRedirects();
   return async (input, init) => {
     const request = toRequest(input, init);
     const { signal, redirect } = request;
@@ -35,9 +36,10 @@ export function replayFetch(archive: Archive, options: ReplayOptions = {}): type
       if (!choice) throw await notArchived(replayer, wanted, options);
       return toAnswer(choice, hop, (record) => archive.resolve(record));
     }
-    const hasBody = request.method !== "GET" && request.method !== "HEAD";
+    const hasBody = canChangeServer(request.method);
     const body = hasBody ? new Uint8Array(await unlessAborted(request.arrayBuffer(), signal)) : undefined;
-    const final = await unlessAborted(followRedirects(firstHop(request, body), { redirect }, answer, ignore), signal);
+    const send = (hop: Hop<Uint8Array>) => redirects.pass(chain, hop, () => answer(hop));
+    const final = await unlessAborted(followRedirects(firstHop(request, body), { redirect }, send, ignore), signal);
     return withIntegrity(toResponse(final.body?.(signal), final), request.integrity);
   };
 }

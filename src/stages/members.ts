@@ -5,6 +5,7 @@ import { encodePieces } from "../codec/encode.ts";
 import type { Piece, SourcePiece } from "../codec/members/piece.ts";
 import { readMembers } from "../codec/members/read.ts";
 import { checkCompressOptions } from "../codec/members/write.ts";
+import { warnOfDamage } from "../codec/warc/read.ts";
 import { Flattened } from "../io/async/batches.ts";
 import type { Stage } from "./stage.ts";
 import { createStage, stage } from "./stage.ts";
@@ -36,6 +37,19 @@ export function bytesToGzipMembers(options: { recover?: boolean } = {}): Stage<U
   );
 }
 
+/** Reports what `recover` has lost, where no stage of records has. */
+async function* withoutLosses(pieces: AsyncIterable<Piece & Partial<SourcePiece>>): AsyncGenerator<Piece> {
+  let isInMember = false;
+  for await (const piece of pieces) {
+    const { damage, offset = 0, end = 0 } = piece;
+    // The start of a large member has gone on already, and cannot be taken back.
+    if (damage && isInMember) throw damage;
+    if (damage) warnOfDamage({ offset, length: end - offset, error: damage });
+    else yield piece;
+    isInMember = !piece.last && (isInMember || piece.first);
+  }
+}
+
 /**
  * Pieces to the bytes of a file.
  *
@@ -46,7 +60,7 @@ export function bytesToGzipMembers(options: { recover?: boolean } = {}): Stage<U
 export function gzipMembersToBytes(options: EncodeOptions = {}): Stage<Piece, Uint8Array> {
   checkCompressOptions(options);
   return stage(async function* (pieces) {
-    for await (const { bytes, placed } of encodePieces(pieces, options)) {
+    for await (const { bytes, placed } of encodePieces(withoutLosses(pieces), options)) {
       for (const { piece, place } of placed) if (piece.record) options.onRecord?.(piece.record, place);
       yield bytes;
     }

@@ -20,14 +20,22 @@ export class StageInput<Item> implements AsyncIterable<Item> {
   readonly queue = new Channel<Item | Handover<Item>>(QUEUE_SIZE);
   #handover?: Handover<Item>;
 
+  /** The queue takes one reader at a time, and a stage may have several workers. */
+  #reading?: Promise<IteratorResult<Item | Handover<Item>>>;
+
+  readonly #next = () => this.#handover?.next(this.#nextQueued) ?? this.#nextQueued();
+
   readonly #nextQueued = async (): Promise<IteratorResult<Item>> => {
-    const result = await this.queue.next();
+    if (this.#reading) return this.#reading.then(this.#next);
+    this.#reading = this.queue.next();
+    const result = await this.#reading;
+    this.#reading = undefined;
     this.#handover = result.value instanceof Handover ? result.value : undefined;
-    return this.#handover ? this.#handover.next(this.#nextQueued) : (result as IteratorResult<Item>);
+    return this.#handover ? this.#next() : (result as IteratorResult<Item>);
   };
 
   [Symbol.asyncIterator](): AsyncIterator<Item> {
-    return { next: () => this.#handover?.next(this.#nextQueued) ?? this.#nextQueued() };
+    return { next: this.#next };
   }
 
   /** The same items, in batches where the stage before made any. */

@@ -12,8 +12,8 @@ export class TextSearch {
   state: "searching" | "stopped" | "done" = "searching";
   /** From 0 to 1. */
   progress = 0;
-  /** Pages that could not be decoded, and files that could not be read to their end. */
-  readonly unread = { pages: 0, files: 0 };
+  /** Pages that could not be decoded, revisits with no original, and files that could not be read to their end. */
+  readonly unread = { pages: 0, revisits: 0, files: 0 };
   readonly #stop = new AbortController();
 
   /** `onChange` is told whether there are new results. */
@@ -72,7 +72,8 @@ export class TextSearch {
       if (!isRevisit(store, row)) continue;
       const original = await payloadRowOf(store, row);
       const from = original === undefined ? undefined : store.place(original);
-      if (from && this.found.get(from.archive.key)?.has(from.ordinal))
+      if (!from) this.unread.revisits++;
+      else if (this.found.get(from.archive.key)?.has(from.ordinal))
         this.#add(store.place(row).archive.key, store.place(row).ordinal);
     }
   }

@@ -3,7 +3,19 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { createRecord, openArchive } from "warc-streams";
 import { createWacz, openWacz } from "warc-streams/wacz";
-import { bytes, collect, fails, inChunks, readAll, record, sameBytes, text, written } from "../support/archives.ts";
+import {
+  bytes,
+  collect,
+  fails,
+  inChunks,
+  readAll,
+  record,
+  sameBytes,
+  sleep,
+  streamOf,
+  text,
+  written,
+} from "../support/archives.ts";
 
 const page = (url, body, date = "2020-01-01", http = {}, headers = {}) =>
   createRecord({ type: "response", url, date, http, headers, body });
@@ -151,6 +163,16 @@ test("a WACZ of WACZs has the captures and pages of each", async () => {
     [archive.files.map(({ name }) => name), (await pagesOf(zip)).length],
     [["1.wacz/a.warc.gz", "2.wacz/a.warc.gz"], 2],
   );
+});
+
+test("a WACZ can be cancelled, also while its source is silent", async () => {
+  let cancel: (reason: unknown) => void;
+  const cancelled = new Promise((resolve) => (cancel = resolve));
+  const reader = createWacz([{ name: "a", source: streamOf([record("a")], { close: false, cancel }) }]).getReader();
+  const read = reader.read();
+  await sleep(20);
+  await reader.cancel("enough");
+  assert.equal([(await read).done, await cancelled.then(() => true)], [true, true]);
 });
 
 test.run();

@@ -256,7 +256,7 @@ test("a query is sent in its page's charset, and srcdoc and SVG have requisites"
 test("revalidated pages outlast a prune with their own heads, also copies and empty ones", async () => {
   const page = (response, { url, headers }) => {
     const etag = `"${url}"`;
-    if (headers["if-none-match"] === etag) return response.writeHead(304, { etag }).end();
+    if (headers["if-none-match"] === etag) return response.writeHead(304, { etag: etag.replace("b", "b-plain") }).end();
     response.writeHead(200, { etag, "x-path": url }).end(url === "/empty" ? "" : "same");
   };
   await using site = await siteOf({ "/a": page, "/b": page, "/empty": page });

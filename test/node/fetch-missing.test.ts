@@ -124,56 +124,112 @@ test("other credentials, a refusal, a reload and a stream of events each get a f
   await archive.close({ signal: AbortSignal.abort() });
 });
 
-/** Checks that a first run, a second one and replay all give `wanted`, and says what the second one fetched. */
-async function sameEachTime(site, work, wanted, directory = directoryWith()) {
-  assert.equal((await session(site, directory, {}, work))[0], wanted);
+async function replayerOf(site, directory) {
   const fetch = replayFetch(await openArchive(directory));
-  assert.equal(await work(async (path, init?) => (await fetch(site.origin + path, init)).text()), wanted);
-  const [seen, fetched] = await session(site, directory, {}, work);
+  return async (path, init?) => (await fetch(site.origin + path, init)).text();
+}
+
+/** Checks that a first run, a second one and replay all give `wanted`, and says what the second one fetched. */
+async function sameEachTime(site, work, wanted, directory = directoryWith(), options = {}) {
+  assert.equal((await session(site, directory, options, work))[0], wanted);
+  assert.equal(await work(await replayerOf(site, directory)), wanted);
+  const [seen, fetched] = await session(site, directory, options, work);
   assert.equal(seen, wanted);
   return fetched;
 }
 
-for (const redirect of ["follow", "manual"]) {
-  test(`the redirect of a POST leads to its own result, in this run and in later ones (${redirect})`, async () => {
-    let query = "";
-    await using site = await serve(({ url, body }, response) => {
-      if (url === "/results") return response.end(query);
-      query = body;
-      response.writeHead(303, { location: "/results" }).end();
-    });
-    const directory = directoryWith();
-    for (const queries of ["abcdefa", "gb", "cga"]) {
-      const work = async (get) => {
-        let results = "";
-        for (const body of queries)
-          results += (await get("/search", { method: "POST", body, redirect })) || (await get("/results"));
-        return results;
-      };
-      assert.equal(await sameEachTime(site, work, queries, directory), []);
+/** A form whose result page shows the last query of that visitor. The result of "!" fails the first time. */
+function serveForm() {
+  const queries = new Map();
+  let hasFailed = false;
+  return serve(async ({ url, body, headers: { cookie } }, response) => {
+    if (url === "/search") {
+      queries.set(cookie, body);
+      await sleep(body === "1" ? 30 : 0);
+      return response.writeHead(303, { location: "/results" }).end();
     }
+    const isFailure = queries.get(cookie) === "!" && !hasFailed;
+    hasFailed ||= isFailure;
+    response.writeHead(isFailure ? 503 : 200).end(isFailure ? "?" : (queries.get(cookie) ?? "-"));
   });
 }
 
+for (const redirect of ["follow", "manual"]) {
+  const search = async (get, body, headers?) =>
+    (await get("/search", { method: "POST", body, redirect, headers })) || get("/results", { headers });
+  /** A dash stands for a plain visit to the result page. */
+  const searchAll = (queries) => async (get) => {
+    let results = "";
+    for (const query of queries) results += await (query === "-" ? get("/results") : search(get, query));
+    return results;
+  };
+
+  test(`the redirect of a POST leads to its own result, in this run and in later ones (${redirect})`, async () => {
+    for (const options of [{}, { maxStale: 1e9 }]) {
+      await using site = await serveForm();
+      const directory = directoryWith();
+      for (const queries of ["-", "-abcdefa", "ggb", "cga"])
+        assert.equal(await sameEachTime(site, searchAll(queries), queries, directory, options), []);
+    }
+  });
+
+  test(`a POST whose result failed is sent again, once (${redirect})`, async () => {
+    for (const runs of [["a!!b"], ["a!b", "!"]]) {
+      await using site = await serveForm();
+      const directory = directoryWith();
+      let seen = "";
+      for (const queries of runs) seen += (await session(site, directory, {}, searchAll(queries)))[0];
+      assert.is(seen, runs.join("").replace("!", "?"));
+      assert.equal(await session(site, directory, {}, searchAll("!ab")), ["!ab", []]);
+      assert.is((await searchAll("!!")(await replayerOf(site, directory))).at(-1), "!");
+    }
+  });
+
+  test(`overlapping POSTs keep their results, and equal ones are sent once (${redirect})`, async () => {
+    await using site = await serveForm();
+    const work = (get) => Promise.all([..."123"].map((query) => search(get, query, { cookie: `visitor=${query}` })));
+    await sameEachTime(site, work, [..."123"]);
+    const plain = directoryWith();
+    await session(site, plain, { replay: undefined }, work);
+    assert.equal(await work(await replayerOf(site, plain)), [..."123"]);
+    const [seen, fetched] = await session(site, directoryWith(), {}, (get) =>
+      Promise.all([1, 2, 3].map(() => search(get, "a"))),
+    );
+    assert.equal([seen.join(""), fetched.length], ["aaa", 2]);
+  });
+}
+
+test("the result of a replayed POST is not fetched without it", async () => {
+  await using site = await serveForm();
+  const directory = directoryWith();
+  const post = (get, body) => get("/search", { method: "POST", body, redirect: "manual" });
+  await session(site, directory, {}, (get) => post(get, "a"));
+  await session(site, directory, {}, async (get) => {
+    assert.is((await post(get, "b")) || (await get("/results")), "b");
+    await post(get, "a");
+    await fails(get("/results"), "not-archived");
+    assert.is((await post(get, "a")) || (await get("/results")), "a");
+  });
+});
+
 test("replay repeats an answer where the run that recorded it did", async () => {
   await using site = await serve(({ headers }, response) => response.end(headers.authorization));
-  for (const users of [
-    ["ann", "bob", "ann"],
-    ["ann", "ann", "bob"],
-  ]) {
-    const work = async (get) => {
-      const seen = [];
-      for (const authorization of users) seen.push(await get("/me", { headers: { authorization } }));
-      return seen;
-    };
-    assert.equal(await sameEachTime(site, work, users), []);
+  const asEach = (users) => async (get) => {
+    let seen = "";
+    for (const authorization of users) seen += await get("/me", { headers: { authorization } });
+    return seen;
+  };
+  for (const options of [{}, { maxStale: 1e9 }]) {
+    for (const runs of [["aba"], ["aaba"], ["a", "ab", "abcb"]]) {
+      const directory = directoryWith();
+      for (const users of runs) assert.equal(await sameEachTime(site, asEach(users), users, directory, options), []);
+    }
   }
   await using counter = await serve((_, response) => response.end(`${counter.requests.length}`));
   const directory = directoryWith();
   const work = async (get) => [await get("/"), await get("/"), await get("/", { cache: "no-store" }), await get("/")];
   const [live] = await session(counter, directory, {}, work);
-  const fetch = replayFetch(await openArchive(directory));
-  const replayed = await work(async (path, init?) => (await fetch(counter.origin + path, init)).text());
+  const replayed = await work(await replayerOf(counter, directory));
   assert.equal([live, replayed], Array(2).fill(["1", "1", "2", "2"]));
 });
 
@@ -210,6 +266,20 @@ test("a streamed upload, and what another client has recorded, are not fetched a
     response: { status: 200, headers: { "content-encoding": "gzip" }, body: gzip("given") },
   });
   assert.equal([await (await archive.fetch(url)).text(), site.requests], ["given", []]);
+});
+
+test("clients that share one POST get its result, whatever cookies each has from it", async () => {
+  await using site = await serve(({ url }, response) =>
+    url === "/"
+      ? response.writeHead(303, { location: "/done", "set-cookie": "session=1" }).end()
+      : response.end("done"),
+  );
+  await using archive = await createArchive(directoryWith(), { replay: "missing", proxy: false });
+  async function submit() {
+    const { headers } = await archive.fetch(site.origin, { method: "POST", redirect: "manual" });
+    return (await archive.fetch(`${site.origin}/done`, { headers: { cookie: headers.get("set-cookie") } })).text();
+  }
+  assert.equal([await Promise.all([submit(), submit()]), site.requests.length], [["done", "done"], 2]);
 });
 
 test.run();

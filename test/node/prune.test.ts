@@ -161,4 +161,11 @@ test("prune names a WACZ that is called a WARC", async () => {
   assert.match((await fails(prune(other, { before: new Date() }), "not-archive")).message, "x.warc.gz is a WACZ");
 });
 
+test("a WACZ that is cut short stops a prune", async () => {
+  const directory = directoryWith({ "cut.wacz": "PK\x03\x04" });
+  await crawl(directory, {}, [exchange("a", "x", OLD)]);
+  assert.match((await fails(prune(directory, { before: new Date() }), "bad-wacz")).message, "cut.wacz");
+  assert.is(warcsIn(directory).length, 1);
+});
+
 test.run();

@@ -299,4 +299,57 @@ test("a record made of another's head and body is sound, whatever layers that bo
   }
 });
 
+test("several workers in one stage share its input", async () => {
+  const names = Array.from({ length: 50 }, (_, at) => `${at}`);
+  const file = bytes(...names.map((name) => record(name)));
+  for (const records of [warc.readWarc(file), streamOf(await collect(warc.readWarc(file)))]) {
+    const pool = warc.stage(async function* (input) {
+      const seen = [];
+      async function work() {
+        for await (const one of input) seen.push(nameOf(one)) && (await one.body.bytes());
+      }
+      await Promise.all([work(), work(), work()]);
+      yield seen;
+    });
+    assert.equal(await collect(records.pipeThrough(pool)), [names]);
+  }
+});
+
+test("a member that recover loses is reported also where no records are made", async () => {
+  const members = ["a", "b", "c"].map((name) => gzip(record(name)));
+  members[1][members[1].length - 8] ^= 1;
+  const [warnings, { warn }] = [[], console];
+  console.warn = (message) => warnings.push(message);
+  const copy = await collect(
+    streamOf(members)
+      .pipeThrough(warc.bytesToGzipMembers({ recover: true }))
+      .pipeThrough(warc.gzipMembersToBytes()),
+  ).finally(() => (console.warn = warn));
+  assert.equal((await collect(warc.readWarc(bytes(...copy)))).map(nameOf), ["a", "c"]);
+  assert.equal([warnings.length, warnings[0].includes(`skipped ${members[1].length} bytes`)], [1, true]);
+});
+
+test("a pipe into a writer ends at a record whose body fails", async () => {
+  const failing = new ReadableStream({ pull: (controller) => controller.error(new Error("gone")) });
+  const records = ["a", failing, "c"].map((body) =>
+    warc.createRecord({ type: "resource", url: "http://example.com/", body }),
+  );
+  const chunks = [];
+  const writer = new warc.WarcWriter(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+  assert.match(await streamOf(records).pipeTo(writer.writable).catch(String), "gone");
+  await writer.close();
+  assert.is((await collect(warc.readWarc(bytes(...chunks)))).length, 1);
+});
+
+test("an async filter is refused, since its promise would let every record through", async () => {
+  await fails(readAll(record("a"), { filter: async () => false }), "invalid-argument");
+});
+
+test("a reader that is ended before its first record lets go of its source", async () => {
+  let isCancelled = false;
+  await warc.readWarc(streamOf([], { close: false, cancel: () => (isCancelled = true) })).return();
+  await sleep(0);
+  assert.ok(isCancelled);
+});
+
 test.run();

@@ -251,6 +251,21 @@ test("a search of text finds pages by what they show, revisits included, and can
   assert.is(await body(), "café");
 });
 
+test("a search says how many revisits it could not look into, and follows the closing of a file", async () => {
+  const fields = "WARC-Payload-Digest: sha1:VL2MMHO4YXUKFWV63YHTWSBM3GXKSQ2N\r\n";
+  await open({
+    "a.warc.gz": gzipped([typed("first", "text/html", "<p>walrus", { fields })]),
+    "b.warc.gz": gzipped([typed("again", "text/html", "", { type: "revisit", fields })]),
+  });
+  await page.fill("#text", "walrus");
+  await page.keyboard.press("Enter");
+  await page.waitForSelector("text=is on 2 pages");
+  await page.click("#files");
+  await page.getByRole("button", { name: "Close a.warc.gz" }).click();
+  await page.waitForSelector("text=is on 0 pages. The original of 1 revisit is not in the open files.");
+  assert.equal(await listed(), []);
+});
+
 test("at 400 px nothing is off screen, and the browser's Back closes the record", async () => {
   await page.setViewportSize({ width: 400, height: 700 });
   await open({ [`${"long-name_".repeat(20)}.warc.gz`]: gzipped([record("a"), record("b")]).subarray(0, -30) });

@@ -7,6 +7,7 @@ import type { WarcRecord } from "../../codec/record/record.ts";
 import type { DateInit } from "../../codec/warc/dates.ts";
 import { formatDigest } from "../../codec/warc/digest.ts";
 import { Flattened } from "../../io/async/batches.ts";
+import { abortable, iterateStream } from "../../io/async/iterate.ts";
 import { toStream } from "../../io/async/to-stream.ts";
 import { firstBytes } from "../../io/bodies/body.ts";
 import { type SpoolOptions, spoolBytes } from "../../io/bodies/spool.ts";
@@ -52,6 +53,9 @@ export interface WaczOptions {
   spool?: SpoolOptions;
 }
 
+/** `signal` aborts once nobody reads the WACZ any more. */
+type Packing = WaczOptions & { signal: AbortSignal };
+
 /** The index is gzipped in blocks of this many lines, so that a viewer need not load all of it. */
 const BLOCK_LINES = 1024;
 
@@ -69,10 +73,11 @@ const resourceName = (path: string) =>
 async function toArchiveFile(
   input: WaczInput,
   taken: ArchiveFile[],
-  spool?: SpoolOptions,
+  { spool, signal }: Packing,
 ): Promise<CatalogFile | undefined> {
   const { chunks, access } = openSource(input.source);
-  const source = access ?? (await spoolBytes(chunks, spool));
+  const stoppable = abortable(chunks, signal);
+  const source = access ?? (await spoolBytes(stoppable, spool).finally(stoppable.return));
   const compression = await compressionAt(source);
   const isGzip = compression === "gzip";
   const { bytes } = await firstBytes(uncompressed(source.chunks(0)), WARC_MAGIC.length);
@@ -96,11 +101,11 @@ async function toArchiveFile(
 async function* resources(
   inputs: Iterable<WaczInput>,
   pages: PageList,
-  options: WaczOptions,
+  options: Packing,
 ): AsyncGenerator<[string, Content]> {
   const archives: CatalogFile[] = [];
   for (const input of inputs) {
-    const archive = await toArchiveFile(input, archives, options.spool);
+    const archive = await toArchiveFile(input, archives, options);
     if (archive) archives.push(archive);
   }
   if (!archives.length) throw new WarcError("invalid-argument", "a WACZ needs at least one WARC that is not empty");
@@ -115,7 +120,10 @@ async function* resources(
   async function* lines() {
     for (const { name, path, source } of archives) {
       try {
-        yield* indexLines(notingPages(readWarc(source)), { filename: name, postAppend: true });
+        yield* indexLines(notingPages(readWarc(source, { signal: options.signal })), {
+          filename: name,
+          postAppend: true,
+        });
       } catch (error) {
         throw error instanceof WarcError ? inFile(path || name, error) : error;
       }
@@ -140,7 +148,7 @@ async function* resources(
   }
 }
 
-async function* zipEntries(inputs: Iterable<WaczInput>, options: WaczOptions) {
+async function* zipEntries(inputs: Iterable<WaczInput>, options: Packing) {
   const listed: { name: string; path: string; hash: string; bytes: number }[] = [];
   async function* measured(path: string, content: Content) {
     const hash = createHash("sha256");
@@ -183,5 +191,8 @@ async function* zipEntries(inputs: Iterable<WaczInput>, options: WaczOptions) {
  * ```
  */
 export function createWacz(inputs: Iterable<WaczInput>, options: WaczOptions = {}): ReadableStream<Uint8Array> {
-  return makeZip(zipEntries(inputs, options));
+  const stop = new AbortController();
+  // The ZIP library's own stream cancels only after the entry in hand, and then rejects.
+  const zip = iterateStream(makeZip(zipEntries(inputs, { ...options, signal: stop.signal })));
+  return toStream(zip, { onEnd: (reason) => stop.abort(reason) });
 }

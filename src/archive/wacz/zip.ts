@@ -36,7 +36,11 @@ async function readDirectory(source: RandomAccess): Promise<Uint8Array> {
   const size = await source.size();
   const tail = await readRange(source, Math.max(size - 66 * KiB, 0), size);
   const end = tail.findLastIndex((_, at) => startsWith(tail, END, at) && at + 22 <= tail.length);
-  if (end < 0) throw broken("it has no ZIP directory, so it is cut short or is no ZIP", size);
+  if (end < 0)
+    throw broken(
+      "it has no ZIP directory, so it is cut short or is no ZIP; `warc-streams repair` saves its records",
+      size,
+    );
   let [length, offset] = [readUint(tail, end + 12, 4), readUint(tail, end + 16, 4)];
   if (startsWith(tail, END_64_LOCATOR, end - 20)) {
     const at = readUint(tail, end - 12, 8);

@@ -105,8 +105,9 @@ function toRevisit(record: WarcRecord, original: Original, profile: string): War
 /** Whether a 304 is about the very capture that was stored, and not about a copy that the client has from elsewhere. */
 function confirms(original: Original, { http }: WarcRecord, request: WarcRecord | undefined): boolean {
   const sent = request?.http?.headers;
-  const etag = http?.headers.get("etag") ?? sent?.get("if-none-match");
-  if (etag !== undefined) return etag.replace(/^W\//, "") === original.etag?.replace(/^W\//, "");
+  // A server may spell the tag otherwise in a 304, as Apache does without its "-gzip".
+  const tags = [http?.headers.get("etag"), sent?.get("if-none-match")].filter((tag) => tag !== undefined);
+  if (tags.length) return tags.some((tag) => tag.replace(/^W\//, "") === original.etag?.replace(/^W\//, ""));
   const date = http?.headers.get("last-modified") ?? sent?.get("if-modified-since");
   return date !== undefined && date === original.lastModified;
 }

@@ -1,6 +1,7 @@
 import type { SpoolOptions } from "../../io/bodies/spool.ts";
 import { MemoryStore, type Store } from "../../io/bodies/store.ts";
 import type { Warning } from "../../io/errors.ts";
+import { WarcError } from "../../io/errors.ts";
 import { MEMORY_BLOCK } from "../../io/limits.ts";
 import type { RandomAccess } from "../../io/sources/source.ts";
 import { concatPrivately, startsWith } from "../../platform/bytes.ts";
@@ -91,7 +92,9 @@ export class RecordParser {
   }
 
   wanted(headers: Fields): boolean {
-    return !this.options.filter || Boolean(this.options.filter(new RecordHeader(headers)));
+    const answer = !this.options.filter || this.options.filter(new RecordHeader(headers));
+    if (answer instanceof Promise) throw new WarcError("invalid-argument", "filter cannot be async");
+    return Boolean(answer);
   }
 
   cutOut(header: Header, gap: Gap): Parsed {

@@ -1,5 +1,4 @@
 import type { WarcError } from "../../io/errors.ts";
-import { countWhile } from "../../platform/binary-search.ts";
 import { NO_BYTES } from "../../platform/bytes.ts";
 import type { Compression, Skimmed, SourcePiece } from "../members/piece.ts";
 
@@ -78,8 +77,13 @@ export class PieceWindow {
   /** The member that holds the byte `ahead` of the start; undefined in an uncompressed source. */
   memberAt(ahead: number): Member | undefined {
     const members = this.#members;
-    const position = this.position + ahead;
-    return members[countWhile(members.length - 1, (index) => members[index].to <= position)];
+    let low = 0;
+    for (let high = members.length - 1; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (members[middle].to > this.position + ahead) high = middle;
+      else low = middle + 1;
+    }
+    return members[low];
   }
 
   /** The source offset of the first unread byte, or of the member that holds it. */

@@ -5,20 +5,23 @@ import type { Wanted } from "../../archive/match.ts";
 import { placeOfEntry } from "../../archive/match.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import { withOriginal } from "../../captures/originals.ts";
-import { REDACTED } from "../../captures/secrets/names.ts";
+import type { RunStamp } from "../../captures/run-stamp.ts";
 import { shownUrl } from "../../captures/secrets/redactor.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { ignore } from "../../io/async/iterate.ts";
 import { Turns } from "../../io/async/turns.ts";
 import { quote, WarcError } from "../../io/errors.ts";
+import type { RedirectChain } from "../redirect-chain.ts";
+import { canChangeServer } from "../redirect-chain.ts";
 import type { Hop } from "../redirects.ts";
+import { nextHop, targetOf } from "../redirects.ts";
 import type { Upload } from "../transport.ts";
 import { uploadBytes } from "../upload.ts";
+import { chosenHeaders } from "./header-agreement.ts";
 import { URL_SHOWN } from "./miss.ts";
-import type { RedirectChain } from "./redirect-chain.ts";
 import type { ReplayOptions } from "./replayer.ts";
 import { Replayer } from "./replayer.ts";
-import { hasPlaceholder, identify } from "./secrets.ts";
+import { digestOf, hasPlaceholder, ownerOf, withoutReplayedSecrets } from "./secrets.ts";
 import type { StoredAnswer } from "./stored-answer.ts";
 import { toAnswer, toWanted } from "./stored-answer.ts";
 
@@ -34,6 +37,7 @@ export interface FetchMissingOptions extends Omit<ReplayOptions, "at" | "order">
 export interface Written {
   id: string;
   located: Located;
+  stamp: RunStamp | undefined;
 }
 
 /** The archive has answered a redirect, but lacks what that leads to, which cannot be fetched without it. */
@@ -42,36 +46,30 @@ export class BrokenChain extends Error {}
 /** Captures of one request differ in little but their user agent, so a few are enough. */
 const RECENT_KEPT = 4;
 
-/** A secret that came from the archive is only a placeholder, and what a server made of that must not be stored. */
-function withoutReplayedSecrets(hop: Hop<Upload>, wanted: Wanted, hasReplayedLogin: boolean): Hop<Upload> {
-  const headers = new Headers(hop.headers);
-  // The server can start a new session for a visitor who has not logged in.
-  const cookies = headers
-    .get("cookie")
-    ?.split(/;\s*/)
-    .filter((cookie) => hasReplayedLogin || !cookie.endsWith(`=${REDACTED}`));
-  if (cookies?.length) headers.set("cookie", cookies.join("; "));
-  else headers.delete("cookie");
-  if (!hasPlaceholder({ ...wanted, headers })) return { ...hop, headers };
-  throw new WarcError(
+/** Names what came after this hop. Its request would not do: clients that share a POST may have other cookies. */
+const resultKey = ({ run, call, hop }: RunStamp) => `${run} ${call}.${hop}`;
+
+function brokenChain({ redirected, url }: Hop<Upload>): Error {
+  if (redirected) return new BrokenChain();
+  return new WarcError(
     "not-archived",
-    `${quote(shownUrl(wanted.url), URL_SHOWN)} is missing, and cannot be fetched with a secret that was replayed as ${REDACTED}; ` +
-      'give the request that obtains the secret `cache: "no-store"` (through the proxy, `Cache-Control: no-store`), or keep credentials',
+    `${quote(shownUrl(url), URL_SHOWN)} is missing as the result of a POST that was replayed; ` +
+      'send the POST again, or give it `cache: "no-store"` (through the proxy, `Cache-Control: no-store`)',
   );
 }
 
 /** Answers each hop from the archive if it can, and otherwise has it fetched. */
 export class FetchMissing {
-  /** Whether a request that is repeated is always answered from the archive, unless it asks for a fresh answer. */
-  readonly fetchesOnce: boolean;
   readonly #replayer: Replayer;
   readonly #ignoreHeaders: NamePatterns | undefined;
   /** Of equal requests, one is fetched, and the others wait for it to be stored. */
   readonly #turns = new Turns();
   /** The responses written since the archive was opened, which its indexes do not have. */
   readonly #written = new Map<string, Located>();
-  /** The latest of them, by request. */
+  /** The latest of them, by request; and for what a redirect led to, also by `resultKey`. */
   readonly #recent = new Map<string, Located[]>();
+  /** For each request with secrets, whose they were the first time. */
+  readonly #firstOwners = new Map<string, string>();
   #hasReplayed = false;
   #hasReplayedLogin = false;
 
@@ -80,7 +78,6 @@ export class FetchMissing {
     if (typeof maxStale !== "number" || !(maxStale >= 0))
       throw new WarcError("invalid-argument", "maxStale is a number of milliseconds");
     this.#replayer = new Replayer(archive, { ...options, at: undefined, order: undefined }, { maxStale });
-    this.fetchesOnce = maxStale === Infinity;
     this.#ignoreHeaders = options.ignoreHeaders;
   }
 
@@ -90,24 +87,17 @@ export class FetchMissing {
     chain: RedirectChain,
     fetch: (hop: Hop<Upload>) => Promise<Live>,
   ): Promise<StoredAnswer | Live> {
-    const { matcher, redirects } = this.#replayer;
     const wanted = toWanted(hop, await uploadBytes(hop.body));
-    redirects.takeUp(chain, wanted.url);
-    const identity = identify(wanted, matcher, this.#ignoreHeaders);
-    const key = identity.key();
-    // Each POST has its own result, at whatever URL.
-    const ownKey = key + (chain.post ?? "");
+    const { key, owner } = this.#identify(wanted);
+    const { hasPosted, isLive } = chain;
+    chain.reason = chain.wantsFresh ? "fresh" : hasPosted || this.#isOtherOwner(wanted, owner) ? "also" : undefined;
 
     const fetchAndNote = async (resolve: (live: Live) => void) => {
       const live = await fetch(this.#hasReplayed ? withoutReplayedSecrets(hop, wanted, this.#hasReplayedLogin) : hop);
-      chain.passed(wanted.method, () => key);
-      chain.wantsFresh ||= chain.post !== undefined;
-      chain.previous = undefined;
-      redirects.note(chain, wanted.url, live.headers.get("location"));
       resolve(live);
       const noted = live.written.then((written) => {
         if (!written) return;
-        this.#note(written, [key, ownKey], identity.owner);
+        this.#note(written, key, owner);
         chain.used.add(placeOfEntry(written.located));
       }, ignore);
       // Nobody can wait for the end of a stream of events.
@@ -115,30 +105,71 @@ export class FetchMissing {
     };
     return new Promise((resolve, reject) => {
       const inTurn = async () => {
-        const needsEarlierHops =
-          hop.redirected && (chain.post !== undefined || hasPlaceholder({ ...wanted, headers: new Headers() }));
-        const stored = await this.#stored(hop, () => this.#replayer.choose(wanted, chain, this.#recent.get(ownKey)));
-        if (!stored && needsEarlierHops) throw new BrokenChain();
-        if (!stored) return fetchAndNote(resolve);
-        this.#hasReplayed = true;
-        this.#hasReplayedLogin ||= matcher.redacted(wanted).body !== wanted.body;
-        resolve(stored);
+        // The server has just had the POST, so only it knows the result.
+        if (hasPosted && isLive) return fetchAndNote(resolve);
+        const stored = await this.#usable(hop, wanted, key, chain);
+        if (stored) {
+          this.#hasReplayed = true;
+          this.#hasReplayedLogin ||= this.#replayer.matcher.redacted(wanted).body !== wanted.body;
+          return resolve(stored);
+        }
+        const isSigned = hop.redirected && !isLive && hasPlaceholder({ ...wanted, headers: new Headers() });
+        if (!hasPosted && !isSigned) return fetchAndNote(resolve);
+        this.#replayer.discard(chain);
+        throw brokenChain(hop);
       };
-      (chain.wantsFresh ? fetchAndNote(resolve) : this.#turns.take(key, inTurn)).catch(reject);
+      // The results of different POSTs have nothing to wait for from each other.
+      const turn = hasPosted && chain.previous ? resultKey(chain.previous) : key;
+      (chain.wantsFresh ? fetchAndNote(resolve) : this.#turns.take(turn, inTurn)).catch(reject);
     });
+  }
+
+  /** A client that follows redirects by itself cannot be taken back to a POST, so it gets none whose result failed. */
+  async #usable(
+    hop: Hop<Upload>,
+    wanted: Wanted,
+    key: string,
+    chain: RedirectChain,
+  ): Promise<StoredAnswer | undefined> {
+    const replayer = this.#replayer;
+    const recent = this.#recent.get(chain.hasPosted && chain.previous ? resultKey(chain.previous) : key);
+    for (;;) {
+      const stored = await this.#stored(hop, () => replayer.choose(wanted, chain, recent));
+      const { previous, followsRedirects, hasPosted } = chain;
+      const isOpenPost = !followsRedirects && !hasPosted && canChangeServer(hop.method);
+      if (!stored || !previous || !isOpenPost || !targetOf(stored, hop.url)) return stored;
+      const next = nextHop(hop, stored);
+      const result = toWanted(next, next.body && wanted.body);
+      if (!(await replayer.hasFailedResult(result, previous, this.#recent.get(resultKey(previous))))) return stored;
+      replayer.discard(chain);
+    }
+  }
+
+  #isOtherOwner(wanted: Wanted, owner: string): boolean {
+    if (!owner) return false;
+    const { matcher } = this.#replayer;
+    const request = digestOf(matcher.identity(matcher.redacted(wanted)));
+    if (!this.#firstOwners.has(request)) this.#firstOwners.set(request, owner);
+    return this.#firstOwners.get(request) !== owner;
+  }
+
+  #identify(wanted: Wanted): { key: string; owner: string } {
+    const { matcher } = this.#replayer;
+    const headers = chosenHeaders(wanted, this.#ignoreHeaders);
+    return { key: digestOf([matcher.identity(wanted), headers]), owner: ownerOf(wanted, matcher, this.#ignoreHeaders) };
   }
 
   /** Notes an exchange that another client has made, so that it is not fetched again. */
   async noteGiven(hop: Hop<Upload>, written: Written): Promise<void> {
     const wanted = toWanted(hop, await uploadBytes(hop.body));
-    const { key, owner } = identify(wanted, this.#replayer.matcher, this.#ignoreHeaders);
-    this.#note(written, [key()], owner);
+    const { key, owner } = this.#identify(wanted);
+    this.#note(written, key, owner);
   }
 
-  #note({ id, located }: Written, keys: string[], owner: string): void {
+  #note({ id, located, stamp }: Written, key: string, owner: string): void {
     this.#written.set(id, located);
-    for (const key of new Set(keys))
-      this.#recent.set(key, [...(this.#recent.get(key) ?? []), located].slice(-RECENT_KEPT));
+    for (const one of stamp?.hop ? [key, resultKey({ ...stamp, hop: stamp.hop - 1 })] : [key])
+      this.#recent.set(one, [...(this.#recent.get(one) ?? []), located].slice(-RECENT_KEPT));
     this.#replayer.noteFetched(located, owner);
   }
 

@@ -73,5 +73,7 @@ export function selectsContent(name: string): boolean {
   return !AMBIENT.test(name) && !isCredential(name) && name !== "accept";
 }
 
-/** Whether a client adds this header by itself. */
-export const isAmbient = (name: string) => AMBIENT.test(name);
+/** The headers that count, less those that a client adds by itself. */
+export function chosenHeaders({ headers }: { headers: Headers }, ignored?: NamePatterns): [string, string][] {
+  return [...countedHeaders(headers, ignored)].filter(([name]) => !AMBIENT.test(name));
+}

@@ -12,11 +12,10 @@ import type { DateInit } from "../../codec/warc/dates.ts";
 import { toDate } from "../../codec/warc/dates.ts";
 import { Turns } from "../../io/async/turns.ts";
 import { WarcError } from "../../io/errors.ts";
-import type { RedirectChain } from "./redirect-chain.ts";
-import { OpenRedirects } from "./redirect-chain.ts";
-import type { Pool } from "./run.ts";
+import { RedirectChain } from "../redirect-chain.ts";
+import type { Pool, Run } from "./run.ts";
 import { RunList } from "./run-list.ts";
-import { hasPlaceholder, identify } from "./secrets.ts";
+import { hasPlaceholder, ownerOf } from "./secrets.ts";
 
 /** How replay matches requests, and chooses among their captures. */
 export interface ReplayOptions extends MatcherOptions {
@@ -40,8 +39,6 @@ interface Asking {
   chain: RedirectChain;
   /** Stands for the request's secrets. A capture that one owner has had is not repeated for another. */
   owner: string;
-  /** Stands for the whole request. */
-  key(): string;
   /** Whether the answer counts as served. */
   advances: boolean;
 }
@@ -49,14 +46,15 @@ interface Asking {
 /** How far back a run is looked for whose request headers agree, when those of the latest do not. */
 const RUNS_SEARCHED = 100;
 
+/** Other credentials may have been refused. */
+const isRefusal = ({ status }: Candidate, owner: string) => owner !== "" && (status === 401 || status === 403);
 const wasReloaded = ({ sent }: Candidate) => /^(no-cache|max-age=0)$/.test(sent?.get("cache-control") ?? "");
 
-/** The capture that a POST's redirect led to when that was recorded, in whichever run. */
-async function resultOf(previous: RunStamp, runs: RunList): Promise<Candidate | undefined> {
+/** The first result that `find` gives, from the latest run on. */
+async function inAnyRun<Found>(runs: RunList, find: (run: Run) => Found): Promise<Found | undefined> {
   for (let index = 0, run = await runs.at(0); run; run = await runs.at(++index)) {
-    const next = run.after(previous);
-    // A client that follows redirects by itself makes a new call for each.
-    if (next) return next.stamp?.call === previous.call || (previous.once && !next.stamp?.hop) ? next : undefined;
+    const found = find(run);
+    if (found) return found;
   }
   return undefined;
 }
@@ -65,7 +63,6 @@ async function resultOf(previous: RunStamp, runs: RunList): Promise<Candidate | 
 export class Replayer {
   readonly archive: Archive;
   readonly matcher: Matcher;
-  readonly redirects = new OpenRedirects();
   readonly #options: ReplayOptions;
   readonly #demands: Demands | undefined;
   /** Set when captures are chosen by time alone. */
@@ -75,6 +72,7 @@ export class Replayer {
   readonly #runLists = new Map<string, RunList>();
   /** By place: the `owner` that each was served to. */
   readonly #served = new Map<string, string>();
+  readonly #discarded = new Set<string>();
   readonly #turns = new Turns();
 
   constructor(archive: Archive, options: ReplayOptions, demands?: Demands) {
@@ -96,19 +94,36 @@ export class Replayer {
    * `recent` are captures of this very request that were written after the archive was opened.
    */
   choose(wanted: Wanted, chain: RedirectChain, recent: Located[] = []): Promise<Choice | undefined> {
-    this.redirects.takeUp(chain, wanted.url);
-    return this.#turns.take(this.matcher.identity(this.matcher.redacted(wanted)), async () => {
-      const identity = identify(wanted, this.matcher, this.#options.ignoreHeaders);
-      const choice = await this.#search({ wanted, chain, ...identity, advances: true }, recent);
+    return this.#turns.take(this.#turnOf(wanted), async () => {
+      const owner = ownerOf(wanted, this.matcher, this.#options.ignoreHeaders);
+      const choice = await this.#search({ wanted, chain, owner, advances: true }, recent);
       if (choice || wanted.method !== "HEAD") return choice;
       // A GET's head will do, and that GET is still to be served.
-      return this.#search({ wanted: { ...wanted, method: "GET" }, chain, ...identity, advances: false }, []);
+      return this.#search({ wanted: { ...wanted, method: "GET" }, chain, owner, advances: false }, []);
     });
+  }
+
+  /** Whether the request that a stored POST redirects to had a failure for its answer. Nothing counts as served. */
+  async hasFailedResult(wanted: Wanted, previous: RunStamp, recent: Located[] = []): Promise<boolean> {
+    const chain = Object.assign(new RedirectChain({}), { previous, hasPosted: true });
+    const choice = await this.#turns.take(this.#turnOf(wanted), () =>
+      this.#search({ wanted, chain, owner: "", advances: false }, recent),
+    );
+    return choice?.candidate.isFailure === true;
+  }
+
+  /** The captures of this chain lead to no good answer, and are not served again. */
+  discard({ used }: RedirectChain): void {
+    for (const place of used) this.#discarded.add(place);
   }
 
   /** Notes a capture that was fetched, and so served, since the archive was opened. */
   noteFetched(located: Located, owner: string): void {
     this.#served.set(placeOfEntry(located), owner);
+  }
+
+  #turnOf(wanted: Wanted): string {
+    return this.matcher.identity(this.matcher.redacted(wanted));
   }
 
   async #search(asking: Asking, recent: Located[]): Promise<Choice | undefined> {
@@ -131,8 +146,7 @@ export class Replayer {
     if (!choice) return undefined;
     chain.used.add(placeOfEntry(choice.located));
     chain.previous = choice.candidate.stamp;
-    chain.passed(wanted.method, asking.key);
-    if (chain.previous?.once) this.redirects.note(chain, wanted.url, choice.record.http?.headers.get("location"));
+    chain.isLive = false;
     return choice;
   }
 
@@ -169,11 +183,12 @@ export class Replayer {
     const { wanted, chain, owner } = asking;
     const { headers } = wanted;
     const demands = this.#demands;
-    if (chain.post && chain.previous) {
-      const result = await resultOf(chain.previous, runs);
-      if (result) return demands && result.isFailure ? undefined : result;
-      // Any other capture is the result of another POST.
-      if (demands && chain.previous.once) return undefined;
+    const post = chain.hasPosted && chain.previous;
+    if (post) {
+      const result = await inAnyRun(runs, (run) => run.after(post));
+      if (result) return demands && asking.advances && result.isFailure ? undefined : result;
+      // Any other capture is not this POST's result.
+      if (demands && !(await inAnyRun(runs, (run) => run.hasCallAfter(post)))) return undefined;
     }
     let fallback: Candidate | undefined;
     const variants = new Map<string, Set<string>>();
@@ -182,9 +197,7 @@ export class Replayer {
       if (!run) break;
       const asked = run.counted(headers);
       const candidate = this.#next(run.poolFor(headers, asked), asking);
-      // Other credentials may have been refused.
-      const isRefusal = owner !== "" && (candidate?.status === 401 || candidate?.status === 403);
-      if (!candidate || (demands && (candidate.isFailure || isRefusal))) continue;
+      if (!candidate || (demands && (candidate.isFailure || isRefusal(candidate, owner)))) continue;
       if (!run.conflict(candidate, asked, demands !== undefined)) return candidate;
       fallback ??= candidate;
       for (const name of asked.keys())
@@ -203,7 +216,8 @@ export class Replayer {
     if (this.#demands && pool.served === 0) pool.served = Math.max(candidates.findLastIndex(wasReloaded), 0);
     const isServed = ({ located }: Candidate) => this.#served.has(placeOfEntry(located));
     const oldest = Date.now() - (this.#demands?.maxStale ?? Infinity);
-    const isFree = ({ located, time }: Candidate) => time > oldest && !chain.used.has(placeOfEntry(located));
+    const isFree = ({ located, time }: Candidate) =>
+      time > oldest && !chain.used.has(placeOfEntry(located)) && !this.#discarded.has(placeOfEntry(located));
     while (pool.served < candidates.length && isServed(candidates[pool.served])) pool.served++;
     // Calls that overlap reach a redirect's target in any order, so each takes the hop that followed its own.
     const { previous, followsRedirects, used } = chain;
@@ -211,18 +225,20 @@ export class Replayer {
     for (let at = pool.served; at < candidates.length; at++) {
       const candidate = candidates[at];
       if (isServed(candidate) || !isFree(candidate)) continue;
-      const fits = !followsRedirects || (used.size > 0 && !previous) || chain.goesOnWith(candidate.stamp);
+      const fits =
+        !followsRedirects || (used.size > 0 && (!previous || chain.isLive)) || chain.goesOnWith(candidate.stamp);
       if (fits || !next) next = candidate;
       if (fits) break;
     }
     const lastOwn = () =>
       candidates.findLast((one) => isFree(one) && this.#served.get(placeOfEntry(one.located)) === owner);
-    if (!next) {
-      const mayBeRepeated = candidates.at(-1)?.stamp?.once || this.#demands;
-      return (mayBeRepeated && lastOwn()) || (this.#demands ? undefined : candidates.findLast(isFree));
+    if (next) {
+      // Placeholders all look alike, so they cannot show that the secrets are the same as before.
+      const { reason, hop } = next.stamp ?? {};
+      const isRepeat = reason && !chain.wantsFresh && (reason === "fresh" || hop || !hasPlaceholder(wanted));
+      return (isRepeat && lastOwn()) || next;
     }
-    // Its run fetched again only on demand, or for other secrets. Placeholders all look alike, and cannot show that.
-    const isRepeat = next.stamp?.once && !chain.wantsFresh && (wasReloaded(next) || !hasPlaceholder(wanted));
-    return (isRepeat && lastOwn()) || next;
+    const last = this.#demands ? undefined : candidates.findLast(isFree);
+    return last && !last.stamp?.reason ? last : (lastOwn() ?? last);
   }
 }

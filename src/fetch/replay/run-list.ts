@@ -35,11 +35,16 @@ export class RunList {
   }
 
   async at(index: number): Promise<Run | undefined> {
-    while (index >= this.#runs.length && this.#rest.length) await this.#readNextRun();
+    while (index >= this.#runs.length && this.#rest.length) {
+      const parts = [await this.#readNextRun()];
+      // A run that only added to the one before it makes one with that.
+      while (this.#rest.length && parts[0][0]?.stamp?.reason === "also") parts.unshift(await this.#readNextRun());
+      if (parts.flat().length) this.#runs.push(new Run(parts.flat(), this.#options.ignoreHeaders));
+    }
     return this.#runs[index];
   }
 
-  async #readNextRun(): Promise<void> {
+  async #readNextRun(): Promise<Candidate[]> {
     const lastSecond = secondOfEntry(this.#rest[this.#rest.length - 1]);
     const newest = this.#since(lastSecond);
     const latest = (await this.#candidatesOf(newest)).reduce<Candidate | undefined>(
@@ -52,10 +57,9 @@ export class RunList {
       (located) => !done.has(located) && (!this.#read.has(located) || this.#read.get(located)),
     );
     // Dates, and then places, are all that other programs' captures have.
-    members.sort((a, b) =>
+    return members.sort((a, b) =>
       a.stamp && b.stamp ? a.stamp.call - b.stamp.call || a.stamp.hop - b.stamp.hop : a.time - b.time,
     );
-    if (members.length) this.#runs.push(new Run(members, this.#options.ignoreHeaders));
   }
 
   #since(second: number): Located[] {

@@ -3,7 +3,6 @@ import { canAnswer, confirms } from "../../archive/candidate.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import type { RunStamp } from "../../captures/run-stamp.ts";
 import { REDACTED } from "../../captures/secrets/names.ts";
-import { countWhile } from "../../platform/binary-search.ts";
 import { addTo } from "../../platform/maps.ts";
 import { conflictOf, countedHeaders, selectsContent } from "./header-agreement.ts";
 
@@ -23,6 +22,8 @@ export class Run {
   readonly #headers = new Map<Candidate, Map<string, string>>();
   /** For each header that differs among them, the captures by its value. */
   readonly #byValue = new Map<string, Map<string, Candidate[]>>();
+  /** Those that a redirect led to, by run and call. */
+  readonly #redirected = new Map<string, Candidate[]>();
   readonly #vary: Set<string>;
   readonly #ignoreHeaders: NamePatterns | undefined;
   readonly #pools = new Map<string, Pool>();
@@ -31,7 +32,11 @@ export class Run {
     this.#candidates = candidates;
     this.#ignoreHeaders = ignoreHeaders;
     this.#vary = new Set(candidates.flatMap(({ vary }) => vary));
-    for (const candidate of candidates) this.#headers.set(candidate, this.counted(candidate.sent ?? []));
+    for (const candidate of candidates) {
+      const { sent = [], stamp } = candidate;
+      this.#headers.set(candidate, this.counted(sent));
+      if (stamp?.hop) addTo(this.#redirected, `${stamp.run} ${stamp.call}`, candidate);
+    }
     for (const name of new Set([...this.#headers.values()].flatMap((headers) => [...headers.keys()]))) {
       const byValue = new Map<string, Candidate[]>();
       for (const candidate of candidates) addTo(byValue, this.#valueOf(candidate, name), candidate);
@@ -57,15 +62,14 @@ export class Run {
     return pool;
   }
 
-  /** The first capture that was made after the one with this stamp. */
+  /** The capture that came next in the call of this stamp. */
   after({ run, call, hop }: RunStamp): Candidate | undefined {
-    const candidates = this.#candidates;
-    if (candidates[0].stamp?.run !== run) return undefined;
-    const isNoLater = (index: number) => {
-      const other = candidates[index].stamp as RunStamp;
-      return (other.call - call || other.hop - hop) <= 0;
-    };
-    return candidates[countWhile(candidates.length, isNoLater)];
+    return this.#redirected.get(`${run} ${call}`)?.find(({ stamp }) => Number(stamp?.hop) > hop);
+  }
+
+  /** Whether a later call of that run asked for it outright. In an imported HAR, each hop is a call. */
+  hasCallAfter({ run, call }: RunStamp): boolean {
+    return this.#candidates.some(({ stamp }) => stamp?.run === run && stamp.call > call && !stamp.hop);
   }
 
   conflict(candidate: Candidate, asked: Map<string, string>, comparesSecrets: boolean): string | undefined {

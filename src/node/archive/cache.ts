@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { methodOf, toCapture } from "../../captures/capture.ts";
+import { runStampOf } from "../../captures/run-stamp.ts";
 import { timestampOf } from "../../codec/warc/dates.ts";
 import { SEPARATOR } from "../../codec/warc/separator.ts";
 import type { ArchiveCache } from "../../fetch/call.ts";
@@ -38,6 +39,7 @@ export async function openCache(
       // Cloned, since a part of a string keeps all of it alive.
       return {
         id: structuredClone(id),
+        stamp: runStampOf(response),
         located: { entry: structuredClone(entry), file: { name: filename, source, isOpen: true }, knowsMethods: true },
       };
     },

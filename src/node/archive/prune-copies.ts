@@ -2,7 +2,6 @@ import { statSync } from "node:fs";
 import { parseIndexLine } from "../../archive/cdx/entry.ts";
 import { asCdxj } from "../../archive/file-index.ts";
 import { isResponse } from "../../captures/capture.ts";
-import type { Damage } from "../../codec/warc/recover.ts";
 import { WarcError } from "../../io/errors.ts";
 import { addTo } from "../../platform/maps.ts";
 import { INDEX, indexPathOf, WACZ } from "../files/archive-paths.ts";
@@ -13,13 +12,8 @@ export function skip(path: string, captures: number, reason: string): PrunedFile
   return { path, action: "skip", reason, captures, bytes: 0, spared: 0 };
 }
 
-/** The records round a damaged one can still be counted, but not those of a WACZ that does not open. */
-function throwIfWhole({ error }: Damage): void {
-  if (error.code === "bad-wacz") throw error;
-}
-
 async function countInWacz(path: string, pruning: Pruning): Promise<number> {
-  const { catalog } = await openArchive(path, { recover: true, onDamage: throwIfWhole });
+  const { catalog } = await openArchive(path);
   let count = 0;
   for (const file of catalog.files)
     for await (const record of catalog.records(file, 0, isResponse)) count += Number(pruning.hasPrunedUrl(record));

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { shownName } from "../../archive/file-index.ts";
-import { ignore } from "../../io/async/iterate.ts";
 import { WarcError } from "../../io/errors.ts";
 import { lazy } from "../../platform/lazy.ts";
 import { addTo } from "../../platform/maps.ts";
@@ -62,8 +61,8 @@ async function plan(directory: string, options: PruneOptions & { urls: string[] 
   if (misnamed) throw new WarcError("not-archive", `${shownName(misnamed)} is a WACZ; end its name in .wacz`);
   await pruning.trace(archive);
   const waczs = listed.filter((path) => WACZ.test(path));
-  const openWith = (others: string[]) =>
-    openLocalFiles(directory, [...others, ...waczs], { recover: true, onDamage: ignore });
+  // Like a damaged WARC, a damaged WACZ stops the prune, since nobody can tell what its revisits need.
+  const openWith = (others: string[]) => openLocalFiles(directory, [...others, ...waczs], {});
   await pruning.tracePacked(
     await openWith([]),
     lazy(() => openWith(paths)),

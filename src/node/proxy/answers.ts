@@ -7,9 +7,9 @@ import { TOKEN } from "../../codec/warc/field-list.ts";
 import type { Answer, CallSettings, Fetched } from "../../fetch/call.ts";
 import { Call } from "../../fetch/call.ts";
 import { LiveBody } from "../../fetch/live-body.ts";
+import { OpenRedirects, RedirectChain } from "../../fetch/redirect-chain.ts";
 import type { Hop } from "../../fetch/redirects.ts";
 import { notArchived } from "../../fetch/replay/miss.ts";
-import { RedirectChain } from "../../fetch/replay/redirect-chain.ts";
 import type { ReplayOptions } from "../../fetch/replay/replayer.ts";
 import { Replayer } from "../../fetch/replay/replayer.ts";
 import type { StoredAnswer } from "../../fetch/replay/stored-answer.ts";
@@ -130,11 +130,16 @@ export function recordingAnswerer({ recorder, transport }: ArchiveWriter): Answe
 
 export function replayingAnswerer(archive: Archive, options: ReplayOptions): Answerer {
   const replayer = new Replayer(archive, options);
+  const redirects = new OpenRedirects();
   return async (request, response, tunnel) => {
     const hop = hopFrom(request, tunnel, undefined);
     const wanted = toWanted(hop, await uploadBytes(hasBody(request) ? new LiveBody(request, {}) : undefined));
-    const choice = await replayer.choose(wanted, new RedirectChain(settingsOf(hop)));
-    if (!choice) throw await notArchived(replayer, wanted, options);
-    await passStored(response, await toAnswer(choice, hop, (record) => archive.resolve(record)));
+    const chain = new RedirectChain(settingsOf(hop));
+    const answer = await redirects.pass(chain, hop, async () => {
+      const choice = await replayer.choose(wanted, chain);
+      if (!choice) throw await notArchived(replayer, wanted, options);
+      return toAnswer(choice, hop, (record) => archive.resolve(record));
+    });
+    await passStored(response, answer);
   };
 }

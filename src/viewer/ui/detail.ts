@@ -186,18 +186,17 @@ export class Detail {
         choose(view);
       }),
     );
-    const isFaulty = Boolean(content?.fault);
-    const save =
-      bodyRow !== undefined &&
-      views.length > 1 &&
-      button("link", isFaulty ? "Download as stored" : "Download body", () => downloadBody(open, isFaulty));
+    const canSave = bodyRow !== undefined && views.length > 1;
+    const save = canSave && button("link", "Download body", () => downloadBody(open));
+    const saveStored =
+      canSave && Boolean(content?.fault) && button("link", "Download as stored", () => downloadBody(open, true));
     const widen = button("link widen", "", this.#ways.toggleWide);
     widen.append(element("span", "", "Whole window"), element("span", "", "Restore"));
     const strip = element(
       "div",
       "tabs",
       Object.assign(element("div", "", ...tabs), { role: "tablist" }),
-      element("div", "tools", charsets, save, widen),
+      element("div", "tools", charsets, save, saveStored, widen),
     );
     this.#pane.replaceChildren(this.#back, summaryOf(open, checks, this.#ways), strip, panel);
     return choose(this.#preferred && views.includes(this.#preferred) ? this.#preferred : views[0]);

@@ -75,6 +75,7 @@ export function drawSearch(
       done: `“${visible(text)}” is on ${pages}${isNarrowed ? " in this list" : ""}.`,
     }[state],
     unread.pages && `${counted(unread.pages, "page")} could not be decoded.`,
+    unread.revisits && `The original of ${counted(unread.revisits, "revisit")} is not in the open files.`,
     unread.files && `${counted(unread.files, "file")} could not be read to the end.`,
   ];
   box.dataset.state = state;

@@ -121,7 +121,7 @@ export class Workspace {
       this.#collection = new Collection(() => this.#onScan());
       this.#trail.restart();
       this.filters.reset();
-    } else if (this.#search?.state === "searching") this.#searchText(this.#search.text);
+    } else if (this.#search && this.#search.state !== "stopped") this.#searchText(this.#search.text);
     this.#showFiles();
     this.#select();
     // What it shows may have come from a closed file.

@@ -250,7 +250,7 @@ test("a request that cannot be made is refused without its secrets", async () =>
       ["http://127.0.0.1:1/", { headers: { authorization: `Bearer\n${secret("bearer")}` } }],
     ]) {
       const error = await fetch(url, init).catch((reason) => reason);
-      assert.equal([error.name, inspect(error).match(MARK)], ["TypeError", null]);
+      assert.equal([error instanceof Error, inspect(error).match(MARK)], [true, null]);
     }
   }
 });

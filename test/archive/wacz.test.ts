@@ -1,7 +1,7 @@
 import { unzipSync, zipSync } from "fflate";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { createRecord, openArchive } from "warc-streams";
+import { createRecord, dedupeRecords, openArchive } from "warc-streams";
 import { createWacz, openWacz } from "warc-streams/wacz";
 import {
   bytes,
@@ -103,6 +103,19 @@ test("names, pages and the index are in the forms that py-wacz and pywb take", a
     [pages.slice(0, 2).map(({ title }) => title), new Set(pages.map(({ id }) => id)).size, await wacz.verify()],
     [["Café", undefined], 6, []],
   );
+});
+
+test("a revisited page has the title of its original, from any of the WARCs", async () => {
+  const copies = [A, `${A}copy`].map((url) => page(url, `<title>Home</title>${"x".repeat(2000)}`, undefined, HTML));
+  const [original, revisit] = await collect(streamOf(copies).pipeThrough(dedupeRecords()));
+  assert.is(revisit.type, "revisit");
+  const titlesOf = async (...files) => {
+    const inputs = await Promise.all(files.map(async (one) => ({ name: "a", source: await written([one]) })));
+    return (await pagesOf(bytes(...(await collect(createWacz(inputs)))))).map(({ title }) => title);
+  };
+  assert.equal(await titlesOf(original, revisit), ["Home", "Home"]);
+  assert.equal(await titlesOf(revisit, original), ["Home", "Home"]);
+  assert.equal(await titlesOf(revisit), [undefined]);
 });
 
 test("the main page comes first, and chosen pages get their times from the archive", async () => {

@@ -51,15 +51,15 @@ export class PageList {
     this.#found = new Spool(spool);
   }
 
-  /** Is given each response to a GET. */
-  async note(record: WarcRecord): Promise<void> {
+  /** Is given each response to a GET. `withBody` gives the response that a revisit stands for. */
+  async note(record: WarcRecord, withBody: (record: WarcRecord) => Promise<WarcRecord>): Promise<void> {
     const url = sentUrl(record.url ?? "");
     const time = this.#mainPage?.ts === undefined ? "" : statedDigits(this.#mainPage.ts);
     const isMain =
       !this.main && this.#mainPage && sentUrl(this.#mainPage.url) === url && timestampOf(record).startsWith(time);
     const isListed = !this.#chosen && isPage(record);
     if (!isMain && !isListed && !this.#sought.has(url)) return;
-    const page = { url: record.url as string, ts: record.date.toJSON(), title: await titleOf(record) };
+    const page = { url: record.url as string, ts: record.date.toJSON(), title: await titleOf(await withBody(record)) };
     for (const chosen of this.#sought.get(url) ?? [])
       Object.assign(chosen, { ts: page.ts, title: chosen.title ?? page.title });
     this.#sought.delete(url);

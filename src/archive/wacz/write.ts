@@ -7,15 +7,17 @@ import type { WarcRecord } from "../../codec/record/record.ts";
 import type { DateInit } from "../../codec/warc/dates.ts";
 import { formatDigest } from "../../codec/warc/digest.ts";
 import { Flattened } from "../../io/async/batches.ts";
-import { abortable, iterateStream } from "../../io/async/iterate.ts";
+import { abortable, ignore, iterateStream } from "../../io/async/iterate.ts";
 import { toStream } from "../../io/async/to-stream.ts";
 import { firstBytes } from "../../io/bodies/body.ts";
 import { type SpoolOptions, spoolBytes } from "../../io/bodies/spool.ts";
-import { inFile, quote, WarcError } from "../../io/errors.ts";
+import { inFile, isSourceFailure, quote, WarcError } from "../../io/errors.ts";
 import { openSource, type Source } from "../../io/sources/source.ts";
 import { startsWith, utf8 } from "../../platform/bytes.ts";
 import { createHash, hashOf } from "../../platform/hash.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { SOFTWARE } from "../../platform/version.ts";
+import { openFiles } from "../archive.ts";
 import { writeBlocks } from "../cdx/blocks.ts";
 import { indexLines } from "../cdx/indexer.ts";
 import { uncompressed } from "../cdx/read.ts";
@@ -97,6 +99,26 @@ async function toArchiveFile(
   return { name: named(count), path: input.name, source };
 }
 
+/** Resolves revisits among these files, which are indexed for it at the first one. One with no original stays. */
+function revisitResolver(files: CatalogFile[], { spool, signal }: Packing) {
+  const stoppable = files.map(({ name, source }) => ({
+    name,
+    source: {
+      size: () => source.size(),
+      chunks: (start: number, end?: number) => abortable(source.chunks(start, end), signal),
+    },
+  }));
+  // Damage is left to the packing, which names it when it gets there.
+  const archive = lazy(() => openFiles(stoppable, { spool, recover: true, onDamage: ignore }));
+  return async (record: WarcRecord): Promise<WarcRecord> => {
+    if (record.type !== "revisit") return record;
+    return (await archive()).resolve(record).catch((error) => {
+      if (error instanceof WarcError && !isSourceFailure(error)) return record;
+      throw error;
+    });
+  };
+}
+
 /** Each file must have been read before the next is asked for. */
 async function* resources(
   inputs: Iterable<WaczInput>,
@@ -110,9 +132,10 @@ async function* resources(
   }
   if (!archives.length) throw new WarcError("invalid-argument", "a WACZ needs at least one WARC that is not empty");
 
+  const withBody = revisitResolver(archives, options);
   async function* notingPages(records: AsyncIterable<WarcRecord>) {
     for await (const { record, group } of withGroups(records, isResponse)) {
-      if (isResponse(record) && methodOf(group.request?.record) === "GET") await pages.note(record);
+      if (isResponse(record) && methodOf(group.request?.record) === "GET") await pages.note(record, withBody);
       // ReplayWeb.page would show a note about a capture in the place of its page.
       if (record.type !== "metadata" || !record.headers.has("warc-concurrent-to")) yield record;
     }

@@ -10,7 +10,7 @@ export function headerPairs(given: GivenHeaders): [string, string][] {
 }
 
 /** `new Request`, but for its errors, which quote the URL or the header at fault, secrets and all. */
-export function toRequest(input: RequestInfo | URL, init?: RequestInit): Request {
+export function toRequest(input: string | URL | Request, init?: RequestInit): Request {
   try {
     return new Request(input, init);
   } catch (error) {

@@ -117,6 +117,12 @@ test("ReplayWeb.page shows a page, with its style, from a WACZ that we wrote", a
         "text/html",
         '<script src="/ui.js"></script><replay-web-page source="/file/ours.wacz" url="https://example.com/" style="display:block;height:600px"></replay-web-page>',
       );
+      // Its frame can load before its service worker is active, and then stays a 404. So that is started first.
+      await tab.goto(`${site.origin}/replay/`);
+      await tab.evaluate(async () => {
+        await navigator.serviceWorker.register("sw.js?serveIndex=1");
+        await navigator.serviceWorker.ready;
+      });
       await tab.goto(site.origin);
       const heading = tab.frameLocator("iframe").frameLocator("iframe.iframe-main").getByText("Kept for later");
       assert.is(

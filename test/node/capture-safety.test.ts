@@ -139,14 +139,14 @@ test("a failing temporary directory fails close, even if nobody reads the body",
     const held = [];
     for (let round = 0; round < 10; round++) held.push(...(await Promise.all(Array.from({ length: 8 }, () => send(args[0])))));
     await writer.close();
+    (await import("node:v8")).setFlagsFromString("--expose-gc");
+    const gc = (await import("node:vm")).runInNewContext("gc");
     await new Promise((resolve) => setTimeout(resolve, 100, gc()));
     const { readdirSync, readlinkSync, existsSync } = await import("node:fs");
     const open = readdirSync("/dev/fd").map((name) => "/dev/fd/" + name).filter(existsSync);
     console.log(process.memoryUsage().arrayBuffers, open.filter((path) => readlinkSync(path).includes(".spool")).length);
     for (const response of held) if ((await response.arrayBuffer()).byteLength !== ${body.length}) console.log("cut");`;
-    const { lines, err } = await startScript(script, [site.origin], {
-      env: { ...process.env, NODE_OPTIONS: "--expose-gc" },
-    }).done;
+    const { lines, err } = await startScript(script, [site.origin]).done;
     assert.equal([lines.length, err], [1, ""]);
     const [memory, descriptors] = lines[0].split(" ").map(Number);
     assert.ok(memory < 100 * MiB && descriptors === 1, lines[0]);

@@ -113,8 +113,8 @@ function revisitResolver(files: CatalogFile[], { spool, signal }: Packing) {
   return async (record: WarcRecord): Promise<WarcRecord> => {
     if (record.type !== "revisit") return record;
     return (await archive()).resolve(record).catch((error) => {
-      if (error instanceof WarcError && !isSourceFailure(error)) return record;
-      throw error;
+      if (isSourceFailure(error)) throw error;
+      return record;
     });
   };
 }

@@ -70,8 +70,11 @@ function parseRange(text: string | undefined, inputs: Input[]): ReadOptions["ran
   return { start: Number(start), end: end ? Number(end) : undefined };
 }
 
+/** NaN if the size of any is unknown. */
+export const totalSize = (inputs: Input[]) => inputs.reduce((sum, { size = Number.NaN }) => sum + size, 0);
+
 function progressFor(inputs: Input[], range?: ReadOptions["range"]) {
-  const total = inputs.reduce((sum, { size = Number.NaN }) => sum + size, 0);
+  const total = totalSize(inputs);
   return startProgress((range ? Math.min(range.end ?? total, total) - (range.start ?? 0) : total) || undefined);
 }
 

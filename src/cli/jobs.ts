@@ -23,7 +23,7 @@ const cdxJob: Job<string, IndexOptions & { filenames: Map<string, string> }> = a
   const source = options.fields?.map(shortName).includes("recordDigest")
     ? ((await open()) as SeekableSource)
     : undefined;
-  for await (const lines of indexLines(read({ borrow: true }), { ...options, filename, source }))
+  for await (const lines of indexLines(read({ borrow: true, rereadBodies: true }), { ...options, filename, source }))
     yield joinLines(lines);
 };
 

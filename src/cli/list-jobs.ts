@@ -56,7 +56,7 @@ export const listJob: Job<string, { json?: boolean; rules?: RuleValues }> = (rea
   });
 
 export const warcioIndexJob: Job<string, string[]> = (read, fields, file) =>
-  linesFor(read({ borrow: true }), (record) => {
+  linesFor(read({ borrow: true, rereadBodies: true }), (record) => {
     const pairs = fields.flatMap((name) => {
       const value = name.toLowerCase() === "filename" ? basename(file) : fieldOf(record, name.toLowerCase());
       return value === undefined ? [] : `${asciiJson(name)}: ${asciiJson(`${value}`)}`;

@@ -26,7 +26,7 @@ export function readKept(
   read: (options?: ParseOptions) => AsyncIterable<WarcRecord>,
   rules: RuleValues | undefined,
 ): AsyncIterable<WarcRecord> {
-  return rules ? kept(read(), rules) : read({ borrow: true });
+  return rules ? kept(read(), rules) : read({ borrow: true, rereadBodies: true });
 }
 
 /** The rules among a command's flags, checked. */

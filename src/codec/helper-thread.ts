@@ -8,6 +8,7 @@ import { kernelInflater } from "../platform/kernel/kernel-inflater.ts";
 import { serve } from "../platform/threads/serve.ts";
 import { type DeflatePlan, deflatePieces } from "./members/deflate-pieces.ts";
 import { inflateRun } from "./members/inflate-run.ts";
+import { headsRun } from "./skim/heads-run.ts";
 import type { SkimPlan } from "./skim/skim-run.ts";
 import { skimRun } from "./skim/skim-run.ts";
 
@@ -17,6 +18,7 @@ let deflate: Deflater | undefined;
 
 serve(({ name, bytes, sizes, plan }) => {
   if (name === "inflate") return inflateRun(inflater, bytes);
+  if (name === "heads") return headsRun(inflater, bytes);
   if (name === "skim") return skimRun(inflater, bytes, plan as SkimPlan);
   deflate ??= kernelDeflater() as Deflater;
   return deflatePieces(deflate, inflater, split(bytes, sizes), plan as DeflatePlan);

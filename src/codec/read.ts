@@ -36,7 +36,7 @@ export interface ParseOptions {
    * inflated and checked when it is read, so damage inside one that is never read goes unseen.
    */
   skim?: boolean;
-  /** Under `skim`, keeps no compressed body, and reads one from the source again if it is asked for. Quicker where few are. */
+  /** For `readWarc` on gzip: keeps only heads, and reads a body from the source again if it is asked for. Quicker where few are. */
   rereadBodies?: boolean;
   /** @internal No record will be kept for long, and the source does not reuse its buffers. */
   borrow?: boolean;

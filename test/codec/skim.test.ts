@@ -55,6 +55,8 @@ async function assertSameAsFull(file, options = {}) {
     read(file, { ...options, ...SKIM }),
     read(reusing(file), { ...options, ...SKIM, rereadBodies: true }),
     read(inChunks(file, 7001), { ...options, ...SKIM }),
+    read(reusing(file), { ...options, rereadBodies: true }),
+    read(inChunks(file, 7001), { ...options, rereadBodies: true }),
   ]);
   for (const one of skimmed) {
     assert.equal([one.records.map(nameOf), one.error?.message], [full.records.map(nameOf), full.error?.message]);
@@ -153,14 +155,40 @@ test("skimming goes with filter and range", async () => {
 });
 
 test("a listing of any other kind of file is a full reading", async () => {
-  const digested = (name, size) =>
-    createRecord({ type: "resource", url: `http://example.com/${name}`, body: noise(size) });
-  const records = [digested("a", 70_000), digested("b", 900), digested("c", 300_000), digested("d", 60_000)];
+  const made = (name, size) => createRecord({ type: "resource", url: `http://example.com/${name}`, body: noise(size) });
+  const records = [made("a", 70_000), made("b", 900), made("c", 300_000), made("d", 60_000)];
   const [plain, ...others] = await Promise.all(
     ["none", "gzip", "zstd"].map((compression) => written(records, { compression })),
   );
   for (const file of [plain, gzip(plain), ...others]) await assertSameAsFull(file);
   await assertSameAsFull(bytes(plain.subarray(0, 100_000), plain), { recover: true });
+});
+
+const DIGESTED = { fields: "WARC-Payload-Digest: sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ\r\n" };
+const digestedPage = (name, size, headers = "") => response(name, headers, noise(size), DIGESTED);
+
+test("records that have digests are the same values when only their heads are kept", async () => {
+  const members = [
+    digestedPage("usual", 20_000),
+    digestedPage("long-head", 20_001, `X: ${"x".repeat(3000)}\r\n`),
+    digestedPage("not-chunked", 20_002, "Transfer-Encoding: chunked\r\n"),
+    bytes(digestedPage("shared", 9001), digestedPage("shared-too", 9002)),
+    bytes(digestedPage("extra-lines", 9003), "\r\n\r\n"),
+    digestedPage("no-separator", 9004).subarray(0, -4),
+    record("resource", noise(30_000), DIGESTED),
+  ].map((content) => gzip(content));
+  // So many members of no use to a listing make the reader give up on leaving bodies behind.
+  for (const times of [1, 8]) await assertSameAsFull(bytes(...Array(times).fill(members).flat(), tail));
+});
+
+test("rereadBodies alone keeps no body, and still finds damage in one", async () => {
+  const file = bytes(gzip(digestedPage("a", 50_000), 0), gzip(digestedPage("b", 50_001), 0), tail);
+  const [, second] = await readAll(file, { rereadBodies: true });
+  sameBytes(await second.body.bytes(), noise(50_001));
+  file[second.offset + 40_000] ^= 1;
+  await fails(second.body.bytes(), "bad-gzip");
+  const { records, error } = await read(file, { rereadBodies: true });
+  assert.equal([records.map(nameOf), error.code, error.offset], [["a"], "bad-gzip", second.offset]);
 });
 
 test.run();

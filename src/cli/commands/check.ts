@@ -3,13 +3,17 @@ import type { WarcError } from "../../io/errors.ts";
 import { plural } from "../../io/errors.ts";
 import type { Input } from "../../node/threads/jobs.ts";
 import type { Outcome } from "../../node/threads/parallel.ts";
+import { MiB } from "../../platform/bytes.ts";
 import type { Checked, Finding } from "../check-job.ts";
 import { defineCommand } from "../command.ts";
 import { findingLine } from "../findings.ts";
-import { JOB_FLAGS, outcomesOf, resolveInputs } from "../input.ts";
+import { JOB_FLAGS, outcomesOf, resolveInputs, totalSize } from "../input.ts";
 import { INPUT_FLAGS } from "../input-names.ts";
 import { print } from "../output.ts";
 import { explain, jsonLine, say } from "../terminal.ts";
+
+/** Each thread must optimize the code anew. On two cores, hashing on both makes up for that only from this size on. */
+const HEAVY = 192 * MiB;
 
 /** Warnings about fields are of one kind when they say the same of the same field. */
 function kindOf({ code, message }: Finding): string {
@@ -60,7 +64,12 @@ Warnings are quirks that lost nothing.`,
       warnings.clear();
     }
     async function* outcomes(): AsyncGenerator<Outcome<Checked>> {
-      yield* outcomesOf("check", inputs, { bodies: values.bodies }, { ...values, isHeavy: true });
+      yield* outcomesOf(
+        "check",
+        inputs,
+        { bodies: values.bodies },
+        { ...values, isHeavy: !(totalSize(inputs) < HEAVY) },
+      );
       for (const container of new Set(inputs.map((one) => one.container)))
         if (container && !values.range) yield checkPackage(container);
     }

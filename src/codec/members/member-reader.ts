@@ -21,7 +21,7 @@ export interface MemberOptions {
   source?: RandomAccess;
   /** Only the first member or so is wanted: inflate nothing ahead. */
   single?: boolean;
-  /** Bodies will seldom be read, so a skimmed one need not be kept. */
+  /** Bodies will seldom be read, so they need not be kept. */
   rereadBodies?: boolean;
   /** Stands in for the usual way through sound gzip members. */
   fastPath?: (

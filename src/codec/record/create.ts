@@ -1,5 +1,6 @@
 import { MemoryStore } from "../../io/bodies/store.ts";
 import { fromByteString, NO_BYTES } from "../../platform/bytes.ts";
+import { speedUpHashes } from "../../platform/hash-wasm.ts";
 import { toWarcDate } from "../warc/dates.ts";
 import { toUuid } from "../warc/digest.ts";
 import { FieldList, type FieldsInit } from "../warc/field-list.ts";
@@ -9,6 +10,9 @@ import type { RecordType } from "../warc/stored.ts";
 import { assemble, type BodySource, type Plan } from "./assemble.ts";
 import { checkDigest, checkRequired, givenBody, headFor, invalid, type RecordChanges, startLine } from "./init.ts";
 import { WarcRecord } from "./record.ts";
+
+// A record is made at once, with its digests, so in a browser the quick hashes must be loaded before the first.
+speedUpHashes();
 
 /** What a new record is made from. */
 export interface RecordInit extends RecordChanges {

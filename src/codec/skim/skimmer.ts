@@ -1,38 +1,28 @@
-import { MemoryStore, type Store } from "../../io/bodies/store.ts";
 import { limits } from "../../io/limits.ts";
-import type { ByteReader } from "../../io/sources/byte-reader.ts";
-import { concatPrivately, KiB, NO_BYTES } from "../../platform/bytes.ts";
-import type { Inflater } from "../../platform/kernel/inflater.ts";
+import { KiB } from "../../platform/bytes.ts";
 import type { Task } from "../../platform/threads/task.ts";
-import { statedLayers } from "../http/codings.ts";
 import { WHOLE_MEMBER_LIMIT } from "../members/gzip-format.ts";
-import { GzipRuns } from "../members/gzip-runs.ts";
 import type { InflatedRun } from "../members/inflate-run.ts";
-import type { MemberOptions } from "../members/member-reader.ts";
-import type { Skimmed, SourcePiece } from "../members/piece.ts";
-import { readMembers } from "../members/read.ts";
+import type { SourcePiece } from "../members/piece.ts";
 import { blockInSource } from "../warc/large-block.ts";
+import { HeadReader } from "./head-reader.ts";
 import { possibleEndsIn } from "./member-end.ts";
 import type { Heads, SkimPlan } from "./skim-run.ts";
 import { headsIn, openingAt, skimRun } from "./skim-run.ts";
-import { SkimmedBlock } from "./skimmed-block.ts";
+
+// Both are loaded lazily, as one file.
+export { HeadReader };
 
 const LEAST_LOOKAHEAD = 256 * KiB;
 /** Copying members larger than this to a helper takes longer than skimming them. */
 const WORTH_SENDING = 8 * KiB;
 
 /** Gives members with only their heads inflated, wherever their end can be told without the rest. */
-export class Skimmer extends GzipRuns {
+export class Skimmer extends HeadReader {
   protected override lookahead = LEAST_LOOKAHEAD;
-  readonly #options: MemberOptions;
   /** How much of the source has been searched in vain. A limit on it keeps wrong lengths from taking quadratic time. */
   #wasted = 0;
   #hasLargeMembers = false;
-
-  constructor(reader: ByteReader, inflater: Inflater, options: MemberOptions) {
-    super(reader, inflater);
-    this.#options = options;
-  }
 
   override async next(): Promise<SourcePiece[]> {
     const { reader, inflater } = this;
@@ -62,32 +52,15 @@ export class Skimmer extends GzipRuns {
     };
   }
 
-  protected override toPiece(content: Uint8Array, end: number, isOpening: boolean): SourcePiece {
-    if (!isOpening) return super.toPiece(content, end, false);
-    const offset = this.reader.position;
-    const opening = concatPrivately([content]);
-    const heads = headsIn(opening) as Heads;
-    const { source, rereadBodies } = this.#options;
-    // Only a body with layers needs its bytes to say what it has.
-    if (
-      rereadBodies &&
-      source &&
-      !source.sequentialOnly &&
-      !(heads.message.http && statedLayers(heads.message.http.headers).length)
-    ) {
-      const block = blockInSource(source, { header: heads.header, offset, isPlain: false }, opening);
-      if (heads.header.fields.has("warc-payload-digest"))
-        return this.#skimmedPiece(heads, end, block, () => source.chunks(offset, end));
-    }
-    const member = concatPrivately([this.reader.view(offset, end)]);
-    const block = new SkimmedBlock(this.inflater, member, offset, heads.header, opening.subarray(heads.header.size));
-    return this.#skimmedPiece(heads, end, block, () => new MemoryStore(member).chunks(0, member.length));
+  /** `skimRun` has matched the size already, and to inflate a body only when it is read is never slower. */
+  protected override isEnough(): boolean {
+    return true;
   }
 
   /** Its bytes are not kept, so it needs a source that can give them again. */
   async #skimLarge(): Promise<SourcePiece[]> {
     const { reader, inflater } = this;
-    const { source } = this.#options;
+    const { source } = this.options;
     const offset = reader.position;
     if (!source || source.sequentialOnly || this.#wasted > 4 * offset) return [];
     await reader.fill(2 * limits.headerSize);
@@ -107,23 +80,8 @@ export class Skimmer extends GzipRuns {
     }
     const heads = headsIn(bytes) as Heads;
     const block = blockInSource(source, { header: heads.header, offset, isPlain: false }, bytes);
-    const piece = this.#skimmedPiece(heads, end, block, () => source.chunks(offset, end));
+    const piece = this.skimmedPiece(heads, end, block, () => source.chunks(offset, end));
     await reader.jumpTo(end, source);
     return [piece];
-  }
-
-  #skimmedPiece(
-    { header, message, size }: Heads,
-    end: number,
-    block: Store,
-    compressed: () => AsyncIterable<Uint8Array>,
-  ): SourcePiece {
-    const offset = this.reader.position;
-    const skimmed: Skimmed = {
-      size,
-      stored: { headers: header.fields, message, block, offset, length: end - offset, isArc: false },
-      expand: () => readMembers(compressed(), { offset, recover: this.#options.recover }),
-    };
-    return { bytes: NO_BYTES, first: true, last: true, compression: "gzip", offset, end, stray: 0, skimmed };
   }
 }

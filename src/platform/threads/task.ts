@@ -5,7 +5,7 @@ export interface Outcome {
 
 /** Work that gives the same result on any thread. */
 export interface Task<Result extends Outcome = Outcome> {
-  name: "inflate" | "skim" | "deflate";
+  name: "inflate" | "heads" | "skim" | "deflate";
   /** Its bytes, wherever they are by the time that it is sent. */
   input(): Uint8Array[];
   plan?: unknown;

@@ -1,7 +1,17 @@
+import { lazy } from "../lazy.ts";
 import type { Outcome, Task } from "./task.ts";
 
-/** A helper takes about this many milliseconds to start, so less work than that is not worth one. */
-const WORTH_A_THREAD = 25;
+/** Milliseconds of tasks. With the caller's own work between them, that is about as long as a helper takes to start. */
+const WORTH_A_THREAD = 10;
+
+/**
+ * When memory first moves to another thread, V8 throws away all its optimized code for typed arrays. Moving some before
+ * there is any such code saves compiling it twice, which takes as long as reading 10 MB.
+ */
+const moveMemoryOnce = lazy(async () => {
+  const memory = new ArrayBuffer(0);
+  structuredClone(memory, { transfer: [memory] });
+});
 
 /** The tasks of one reader or writer. They are done at once, until there have been enough to ask for help. */
 export class Workload {
@@ -19,6 +29,7 @@ export class Workload {
 
   perform<Result extends Outcome>(task: Task<Result>): Result | Promise<Result> {
     if (this.#pool && this.width > 1 && !task.staysHere) return this.#pool.run(task);
+    if (this.#spent > 0) moveMemoryOnce();
     const start = performance.now();
     const result = task.here();
     this.#spent += performance.now() - start;

@@ -71,5 +71,5 @@ export function check(input: Input, { signal, report }: JobContext<PassUpdate>):
   async function drain(records: Records) {
     for await (const _ of records);
   }
-  return pass(input, { signal, filter: () => false }, drain, report);
+  return pass(input, { signal, rereadBodies: true, filter: () => false }, drain, report);
 }

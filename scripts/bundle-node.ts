@@ -1,9 +1,36 @@
 import { readFile } from "node:fs/promises";
-import { basename, relative, resolve } from "node:path";
+import { basename, relative, resolve, sep } from "node:path";
 import { build, type Plugin } from "esbuild";
 
-const PORTABLE = ["src/index.ts"];
-const WITH_NODE = [...PORTABLE, "src/node/index.ts"];
+const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
+const external = ["node:*", ...Object.keys(dependencies).filter((name) => name !== "@noble/hashes")];
+
+/** The files, and all that they import, but not lazily. */
+async function withImports(files: string[]): Promise<string[]> {
+  const options = { bundle: true, metafile: true, write: false, outdir: "dist", format: "esm" } as const;
+  const { metafile } = await build({ ...options, entryPoints: files, external: [...external, "*.generated.js"] });
+  const found = new Set(files);
+  for (const file of found)
+    for (const { path, kind, external } of metafile.inputs[file].imports)
+      if (kind === "import-statement" && !external) found.add(path);
+  return [...found];
+}
+
+const needsNode = (file: string) => /^src\/(node|cli)\//.test(file);
+/** These are often run on a small file, where the start is all their time. So they load only what they use. */
+const LISTINGS = ["ls", "index", "stats", "cdx", "check"].map((name) => `src/cli/commands/${name}.ts`);
+const COMMAND = await withImports([...LISTINGS, "src/codec/skim/skimmer.ts", "src/codec/http/decode.ts"]);
+const CODEC = COMMAND.filter((file) => !needsNode(file));
+const PORTABLE = [...CODEC, "src/index.ts"];
+const WITH_NODE = [...PORTABLE, ...COMMAND.filter((file) => file.startsWith("src/node/")), "src/node/index.ts"];
+
+/** What a module that is loaded lazily shares with the rest. */
+function sharedBy(file: string, importer: string): string[] {
+  if (LISTINGS.includes(file)) return COMMAND;
+  if (/^src\/(codec|io|platform)\//.test(file)) return CODEC;
+  if (importer.startsWith("src/cli/")) return [...COMMAND, ...WITH_NODE];
+  return needsNode(importer) ? WITH_NODE : PORTABLE;
+}
 
 /** Each file of the bundle: its source, and the parts of the library that it shares with the others. */
 const ENTRIES: Record<string, [source: string, shared: string[]]> = {
@@ -14,8 +41,8 @@ const ENTRIES: Record<string, [source: string, shared: string[]]> = {
   content: ["src/content/index.ts", PORTABLE],
   crawl: ["src/node/crawl/index.ts", WITH_NODE],
   proxy: ["src/node/proxy/index.ts", WITH_NODE],
-  main: ["src/cli/main.ts", WITH_NODE],
-  "cli-worker": ["src/cli/cli-worker.ts", WITH_NODE],
+  main: ["src/cli/main.ts", COMMAND],
+  "cli-worker": ["src/cli/cli-worker.ts", COMMAND],
   "link-worker": ["src/node/crawl/link-worker.ts", PORTABLE],
   "map-worker": ["src/node/threads/map-worker.ts", WITH_NODE],
 };
@@ -39,7 +66,10 @@ const stubs: Plugin = {
     bundler.onResolve({ filter: /./ }, ({ kind, path, importer, resolveDir }) => {
       if (kind === "entry-point") return stub(...ENTRIES[path]);
       if (kind !== "dynamic-import" || !path.startsWith(".")) return undefined;
-      return stub(resolve(resolveDir, path), /^(node|cli)\b/.test(relative("src", importer)) ? WITH_NODE : PORTABLE);
+      const [file, from] = [resolve(resolveDir, path), importer].map((name) =>
+        relative(".", name).replaceAll(sep, "/"),
+      );
+      return stub(file, sharedBy(file, from));
     });
     bundler.onLoad({ filter: /./, namespace: "stub" }, ({ path, pluginData }) => ({
       resolveDir: ".",
@@ -53,12 +83,11 @@ const stubs: Plugin = {
 
 /** Builds dist/bundled: the same code in a few files, which Node and Deno start in half the time. */
 export async function bundleForNode(): Promise<void> {
-  const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
   await build({
     entryPoints: Object.keys(ENTRIES).map((name) => ({ in: name, out: name })),
     plugins: [stubs],
     ignoreAnnotations: true,
-    external: ["node:*", ...Object.keys(dependencies).filter((name) => name !== "@noble/hashes")],
+    external,
     bundle: true,
     splitting: true,
     platform: "neutral",

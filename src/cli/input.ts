@@ -1,17 +1,8 @@
-import { createReadStream, fstatSync, statSync } from "node:fs";
-import type { Archive } from "../archive/archive.ts";
-import { openFiles } from "../archive/archive.ts";
-import { leaveOut } from "../archive/catalog.ts";
-import type { OpenArchiveOptions } from "../archive/open-catalog.ts";
-import type { ArchiveFile } from "../archive/wacz/read.ts";
+import { fstatSync } from "node:fs";
 import { type ReadOptions, readWarc } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import type { Damage } from "../codec/warc/recover.ts";
-import { spoolBytes } from "../io/bodies/spool.ts";
 import { inFile, WarcError } from "../io/errors.ts";
-import type { SeekableSource } from "../io/sources/source.ts";
-import { toRandomAccess } from "../io/sources/source.ts";
-import { openArchive } from "../node/archive/open-archive.ts";
 import { identityOf } from "../node/files/archive-paths.ts";
 import { failingInput, inputsAt } from "../node/threads/inputs.ts";
 import { type Input, type Job, workerBeside } from "../node/threads/jobs.ts";
@@ -177,22 +168,4 @@ export async function* valuesOf<Out>(
     if (outcome.failed) onError(aboutInput(outcome.input, outcome.error));
     else yield outcome.value;
   }
-}
-
-/** One location as an archive, for lookups. A pipe is first kept in a spool. */
-export async function archiveAt(location: string, options?: OpenArchiveOptions): Promise<Archive> {
-  const isPipe = location === "-" || statSync(location, { throwIfNoEntry: false })?.isFIFO();
-  if (!isPipe) return openArchive(location, options);
-  return openArchive(await spoolBytes(location === "-" ? process.stdin : createReadStream(location)), options);
-}
-
-/** The inputs as one archive, for lookups. They must be able to seek. */
-export async function archiveOf(inputs: Input[], options: OpenArchiveOptions): Promise<Archive> {
-  const files: ArchiveFile[] = [];
-  for (const { name, open } of inputs.map((input) => input.brokenWacz ?? input))
-    await open().then(
-      (source) => files.push({ name, source: toRandomAccess(source as SeekableSource) }),
-      (error) => leaveOut(name, error, options),
-    );
-  return openFiles(files, options);
 }

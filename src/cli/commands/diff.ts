@@ -1,6 +1,6 @@
 import { diffArchives } from "../../content/diff.ts";
 import { defineCommand, UsageError } from "../command.ts";
-import { archiveAt } from "../input.ts";
+import { archiveAt } from "../input-archive.ts";
 import { print } from "../output.ts";
 import { jsonLine, noArchives, printable, say } from "../terminal.ts";
 

@@ -1,4 +1,5 @@
 import { WarcError } from "../io/errors.ts";
+import { limits, MEMORY_BLOCK } from "../io/limits.ts";
 import { type SeekableSource, toRandomAccess } from "../io/sources/source.ts";
 import { WARC_MAGIC } from "./members/magic.ts";
 import { readMembers } from "./members/read.ts";
@@ -37,10 +38,12 @@ export async function readRecordAt(source: SeekableSource, offset: number, lengt
     yield* access.chunks(offset, usualEnd);
     if (usualEnd && usualEnd < (await access.size())) yield* access.chunks(usualEnd);
   }
-  const members = readMembers(chunks(), { offset, source: access, single: true });
+  // Compression may add a little to what it cannot shrink.
+  const options = { source: access, single: true, isLarge: Number(length) > MEMORY_BLOCK + 2 * limits.headerSize };
+  const members = readMembers(chunks(), { ...options, offset });
   let stored: Stored | undefined;
   try {
-    for await (stored of readRecords(members, { source: access, single: true }, (found) => found)) break;
+    for await (stored of readRecords(members, options, (found) => found)) break;
   } catch (error) {
     if (!(error instanceof WarcError) || (error.code !== "not-archive" && error.code !== "truncated")) throw error;
     await checkEnd();

@@ -33,6 +33,9 @@ const JOBS = {
 /** No cell may be slower than warcio.js by more seconds than this. */
 const TOLERANCE = 0.01;
 
+/** One run of a short job varies by more than the tolerance, so its median counts. */
+const SHORT = { seconds: 0.25, runs: 7 };
+
 const wanted =
   (variable: string) =>
   ([name]: [string, unknown]) =>
@@ -43,10 +46,15 @@ async function timeCells(name: string, input: string, path: string, extra, page)
   const cells: string[] = [];
   for (const [_runtime, program] of Object.entries(RUNTIMES)) {
     const json = extra ? [JSON.stringify(extra)] : [];
-    const run = (how) =>
+    const once = (how) =>
       program
         ? runOnce([...program, ...(how === "warcio" ? [job("warcio"), name] : [job("ours"), name, how]), path, ...json])
         : page.run(name, how, path, extra);
+    async function run(how) {
+      const runs = [await once(how)];
+      while (runs[0].seconds < SHORT.seconds && runs.length < SHORT.runs) runs.push(await once(how));
+      return runs.sort((a, b) => a.seconds - b.seconds)[runs.length >> 1];
+    }
     // warcio.js cannot read zstd.
     const other = peer && !(peer === "warcio" && path.endsWith(".zst")) ? await run(peer) : undefined;
     const times: string[] = [];

@@ -215,6 +215,21 @@ for (const [format, parts] of [
   });
 }
 
+test("a record whose length shows it to be large is opened from the first of its bytes", async () => {
+  const body = noise(19 * MiB);
+  const member = gzip(response("large", "", body), 0);
+  let reached = 0;
+  async function* chunks(start, end = member.length) {
+    for (let at = start; at < Math.min(end, member.length); at += MiB) {
+      reached = Math.max(reached, at + MiB);
+      yield member.subarray(at, Math.min(at + MiB, end));
+    }
+  }
+  const opened = await readRecordAt({ size: async () => member.length, chunks }, 0, member.length);
+  assert.ok(reached <= 4 * MiB, `${reached} bytes were read`);
+  sameBytes(await opened.body.bytes(), body);
+});
+
 test("a large record's CRC is checked when it is read by offset", async () => {
   const member = gzip(largeRecords[1], 1);
   member[member.length - 6] ^= 1;

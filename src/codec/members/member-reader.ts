@@ -21,6 +21,8 @@ export interface MemberOptions {
   source?: RandomAccess;
   /** Only the first member or so is wanted: inflate nothing ahead. */
   single?: boolean;
+  /** Under `single`: that member is too large to be inflated in one call. */
+  isLarge?: boolean;
   /** Bodies will seldom be read, so they need not be kept. */
   rereadBodies?: boolean;
   /** Stands in for the usual way through sound gzip members. */
@@ -54,7 +56,7 @@ export class MemberReader {
   }
 
   async *read(options: MemberOptions): AsyncGenerator<SourcePiece[]> {
-    const { recover, single, fastPath } = options;
+    const { recover, single, isLarge, fastPath } = options;
     const reader = this.#reader;
     const framing = this.#framing;
     const inflater = framing.compression === "gzip" && !single ? await loadInflater() : undefined;
@@ -79,7 +81,7 @@ export class MemberReader {
         if (!reader.size) continue;
         lastMember = offset;
         // Stray bytes are reported by the parser, which a skimmed member passes by.
-        const pieces = (!this.#stray && (await runs?.next())) || this.#wholeMembers(!runs && !single);
+        const pieces = (!this.#stray && (await runs?.next())) || (isLarge ? [] : this.#wholeMembers(!runs && !single));
         if (pieces.length) yield this.#withStray(pieces);
         else yield* this.#streamMember(single ? CHUNK_SIZE : WHOLE_MEMBER_LIMIT);
       } catch (error) {

@@ -24,6 +24,8 @@ export interface ParserOptions {
   source?: RandomAccess;
   /** A record must start at the first byte, and a large one is returned without being read. */
   single?: boolean;
+  /** Under `single`: the record takes up so much of its source that it cannot be one that fits in memory. */
+  isLarge?: boolean;
   /** No record will be kept for long, so each may share memory with its neighbours. */
   borrow?: boolean;
 }

@@ -22,7 +22,8 @@ export async function readIrregular(parser: RecordParser): Promise<Parsed | unde
   const start = parser.start();
   const end = header.size + header.length;
 
-  let settled = await lengthByMember(window, header, !Number.isNaN(end));
+  const isSurelyLarge = parser.options.isLarge && header.length > MEMORY_BLOCK;
+  let settled = isSurelyLarge ? undefined : await lengthByMember(window, header, !Number.isNaN(end));
   if (settled === undefined && !Number.isNaN(end)) {
     if (header.length > MEMORY_BLOCK && window.position + end > window.finalPosition)
       throw blockCutShort(window, header, start.offset);

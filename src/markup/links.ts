@@ -1,4 +1,4 @@
-import { walkMarkup } from "./walk.ts";
+import { plainMarkupWithout, walkMarkup } from "./walk.ts";
 
 /** The addresses in a page or a style sheet, as they are spelled. */
 export interface Links {
@@ -17,6 +17,11 @@ const SET_ATTRIBUTES = new Set(["srcset", "imagesrcset", "data-srcset"]);
 const REQUISITE_RELATION =
   /(^|\s)(stylesheet|(apple-touch-|mask-)?icon(-precomposed)?|(module)?preload|manifest)(\s|$)/i;
 const NO_DOCUMENT_RELATION = /(^|\s)(preconnect|dns-prefetch)(\s|$)/i;
+/** An address in a style needs a bracket or `@import`, either of which may be written as an entity. */
+const LINKLESS = plainMarkupWithout(
+  "meta|link|object",
+  `(?:${[...URL_ATTRIBUTES, ...SET_ATTRIBUTES, "srcdoc"].join("|")})=|style="[^"(@&]*[(@&]`,
+);
 
 /** A comment, a name that takes an address, a closing bracket, or a string. */
 const CSS_TOKEN =
@@ -81,6 +86,7 @@ export function linksInHtml(html: string, isSrcdoc = false): Links {
   }
 
   walkMarkup(html, {
+    skips: LINKLESS,
     wantsAttribute: (tag, name) =>
       URL_ATTRIBUTES.has(name) ||
       name === "style" ||

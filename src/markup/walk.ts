@@ -13,10 +13,26 @@ export interface MarkupEvents {
   onText?(text: string): void;
   /** CDATA sections are text, as they always are in XML. */
   hasCdata?: boolean;
+  /** From `plainMarkupWithout`: what need not be told while no text is wanted. */
+  skips?: RegExp;
 }
 
 /** In these, `&` is just a character. */
 const RAW_TEXT = /^(script|style|xmp)$/;
+
+/** In HTML, what follows their start tag is not markup. */
+const TEXT_HOLDERS = new Set("script style xmp title textarea iframe noembed noframes plaintext".split(" "));
+
+/**
+ * Matches a stretch of text and of tags in their plainest form, up to an element or attribute of interest. Each is given
+ * as a pattern. To pass over the rest like this is several times as quick as to tokenize it.
+ */
+export function plainMarkupWithout(elements: string, attributes: string): RegExp {
+  const attribute = String.raw`[ \n]+(?!${attributes})[a-z-]+="[^"]*"`;
+  const startTag = String.raw`(?!(?:${[...TEXT_HOLDERS].join("|")}|${elements})\b)[a-z][a-z\d]*(?:${attribute}){0,99} ?/?`;
+  // The limits bound the memory that matching takes.
+  return new RegExp(String.raw`[^<]*(?:<(?:/[a-z][a-z\d]*|${startTag})>[^<]*){0,999}`, "y");
+}
 
 /** Names of up to six letters, by those letters at five bits each. */
 const shortNames = new Map<number, string>();
@@ -46,7 +62,12 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
   /** Empty for one that is not wanted. */
   let attribute = "";
   let value = "";
-  const nameAt = (start: number, end: number) => lowerCaseName(source, start, end);
+  /** Whether the tokenizer has just ended a tag, and expects markup. */
+  let isAfterTag = true;
+  /** The tokenizer's positions do not count what it was never given. */
+  let skipped = 0;
+  const nameAt = (start: number, end: number) => lowerCaseName(source, start + skipped, end + skipped);
+  const textAt = (start: number, end: number) => source.slice(start + skipped, end + skipped);
   // Left to itself, the tokenizer would stop at each character of every text and value to look for an entity.
   const tokenizer = new Tokenizer(
     { xmlMode, decodeEntities: false },
@@ -55,26 +76,33 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
         tag = nameAt(start, end);
         attributes = undefined;
       },
-      onopentagend: () => onOpen(tag, attributes, false),
-      onselfclosingtag: () => onOpen(tag, attributes, true),
+      onopentagend() {
+        isAfterTag = !TEXT_HOLDERS.has(tag);
+        onOpen(tag, attributes, false);
+      },
+      onselfclosingtag() {
+        isAfterTag = true;
+        onOpen(tag, attributes, true);
+      },
       onclosetag(start, end) {
+        isAfterTag = true;
         tag = "";
         onClose(nameAt(start, end));
       },
       ontext(start, end) {
         if (!wantsText()) return;
-        const text = source.slice(start, end);
+        const text = textAt(start, end);
         onText(text.includes("&") && !RAW_TEXT.test(tag) ? (xmlMode ? decodeXML : decodeHTML)(text) : text);
       },
       oncdata: (start, end, closing) =>
-        (xmlMode || events.hasCdata) && wantsText() && onText(source.slice(start, end - closing)),
+        (xmlMode || events.hasCdata) && wantsText() && onText(textAt(start, end - closing)),
       onattribname(start, end) {
         const name = wantsAttribute && nameAt(start, end);
         attribute = name && wantsAttribute(tag, name) ? name : "";
         value = "";
       },
       onattribdata(start, end) {
-        if (attribute) value += source.slice(start, end);
+        if (attribute) value += textAt(start, end);
       },
       onattribend() {
         if (!attribute || attributes?.has(attribute)) return;
@@ -89,6 +117,17 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
       ontextentity: ignore,
     },
   );
-  tokenizer.write(source);
+  const { skips } = events;
+  for (let at = 0, end = 0; at < source.length; at = end) {
+    if (skips && isAfterTag && !wantsText()) {
+      skips.lastIndex = at;
+      skips.test(source);
+      skipped += skips.lastIndex - at;
+      at = skips.lastIndex;
+    }
+    isAfterTag = false;
+    end = (skips && source.indexOf(">", at) + 1) || source.length;
+    tokenizer.write(source.slice(at, end));
+  }
   tokenizer.end();
 }

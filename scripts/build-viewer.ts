@@ -4,6 +4,14 @@ import { type BuildOptions, build, type Plugin } from "esbuild";
 
 const CODECS = ["brotli", "zstd"];
 
+/** Only htmlparser2's tokenizer is used. Its serializer brings tables of entities that every worker would unpack. */
+const tokenizerOnly: Plugin = {
+  name: "tokenizer-only",
+  setup(bundler) {
+    bundler.onLoad({ filter: /dom-serializer/ }, () => ({ contents: "export default undefined;" }));
+  },
+};
+
 async function bundle(entry: string, options: BuildOptions = {}): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [entry],
@@ -12,6 +20,7 @@ async function bundle(entry: string, options: BuildOptions = {}): Promise<string
     format: "iife",
     target: "es2022",
     ...options,
+    plugins: [tokenizerOnly, ...(options.plugins ?? [])],
     write: false,
   });
   return outputFiles[0].text;

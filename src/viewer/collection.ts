@@ -1,4 +1,5 @@
 import { JobRunner } from "./job-runner.ts";
+import { unpackCaptures } from "./rows/capture-rows.ts";
 import { RowStore } from "./rows/store.ts";
 import { messageOf } from "./worker/job.ts";
 import type { Loss, PassUpdate } from "./worker/pass.ts";
@@ -6,6 +7,9 @@ import type { Input } from "./worker/sources.ts";
 
 /** More losses than this in one file are counted, but not listed. */
 const LISTED_LOSSES = 500;
+
+/** In milliseconds. What takes longer to open shares the cores after all. */
+const LONGEST_PAUSE = 60;
 
 export type Phase = "scanning" | "checking" | "cancelled" | "done";
 
@@ -49,8 +53,10 @@ export class Collection {
   readonly #onChange: () => void;
   /** The first one starts while files are still being chosen. */
   #spare?: JobRunner = new JobRunner();
-  readonly #running = new Set<Phase>();
+  readonly #running = new Map<Phase, JobRunner>();
   #nextId = 0;
+  /** How many calls of `first` are at work. */
+  #urgent = 0;
 
   constructor(onChange: () => void) {
     this.#onChange = onChange;
@@ -86,6 +92,16 @@ export class Collection {
     this.store.closed.add(file.input.id);
   }
 
+  /** Gives what the user is waiting for the cores that listing and checking use. */
+  async first<Result>(work: () => Promise<Result>): Promise<Result> {
+    const pause = (time: number) => {
+      for (const runner of this.#running.values()) runner.pause(time);
+    };
+    pause(LONGEST_PAUSE);
+    this.#urgent++;
+    return work().finally(() => --this.#urgent || pause(0));
+  }
+
   cancel(): void {
     for (const file of this.files.filter(({ phase }) => phase !== "done")) {
       file.phase = "cancelled";
@@ -103,8 +119,8 @@ export class Collection {
   async #work(phase: "scanning" | "checking"): Promise<void> {
     const next = () => this.files.find((file) => file.phase === phase);
     if (this.#running.has(phase) || !next()) return;
-    this.#running.add(phase);
     const runner = this.#spare ?? new JobRunner();
+    this.#running.set(phase, runner);
     this.#spare = undefined;
     for (let file = next(); file; file = next()) {
       const { input, stop } = file;
@@ -129,7 +145,7 @@ export class Collection {
     const first = this.store.count;
     file.refusal = await runner.run("scan", file.input, file.stop.signal, (update) => {
       if (update.rows) this.store.append(update.rows.archive, update.rows.batch);
-      for (const capture of update.captures) this.store.join(capture, first);
+      for (const capture of unpackCaptures(update.captures)) this.store.join(capture, first);
       file.records = this.store.count - first;
       this.#take(file, update);
     });

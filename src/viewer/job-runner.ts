@@ -56,6 +56,11 @@ export class JobRunner {
   /** For a long job. The worker ends with it, which stops it at once when aborted and frees all its memory. */
   runLast: JobRunner["run"] = (...call) => this.run(...call).finally(() => this.close());
 
+  /** Holds up its passes through a file for that many milliseconds. */
+  pause(time: number): void {
+    this.#send({ pause: time });
+  }
+
   close(): void {
     this.#worker.terminate();
   }

@@ -1,4 +1,4 @@
-/** The longest that the page's own work holds the main thread, in milliseconds. */
+/** The longest that long work holds its thread, in milliseconds. */
 export const SLICE = 8;
 
 /** Lets input and painting through. A timer would be slowed to one a second in a hidden tab. */
@@ -12,10 +12,10 @@ export function nextTask(): Promise<unknown> {
 
 /** Cuts long work into slices: `if (pace.isDue) await pace.rest()`. */
 export class Pace {
-  readonly #signal: AbortSignal;
+  readonly #signal?: AbortSignal;
   #deadline = performance.now() + SLICE;
 
-  constructor(signal: AbortSignal) {
+  constructor(signal?: AbortSignal) {
     this.#signal = signal;
   }
 
@@ -25,7 +25,7 @@ export class Pace {
 
   async rest(): Promise<void> {
     await nextTask();
-    this.#signal.throwIfAborted();
+    this.#signal?.throwIfAborted();
     this.#deadline = performance.now() + SLICE;
   }
 }

@@ -44,10 +44,10 @@ export class HeadReader extends GzipRuns {
   protected override toPiece(content: Uint8Array, end: number, isOpening: boolean): SourcePiece {
     if (!isOpening) return super.toPiece(content, end, false);
     const offset = this.reader.position;
-    const opening = concatPrivately([content]);
-    const heads = headsIn(opening);
-    if (!heads || !this.isEnough(heads, end)) return super.toPiece(this.#inflateAgain(end), end, false);
+    const heads = this.usableHeads(content, end);
+    if (!heads) return super.toPiece(this.#inflateAgain(end), end, false);
     this.#gain++;
+    const { opening } = heads;
     const { source, rereadBodies } = this.options;
     if (rereadBodies && source && !source.sequentialOnly && headsSuffice(heads)) {
       const block = blockInSource(source, { header: heads.header, offset, isPlain: false }, opening);
@@ -58,9 +58,10 @@ export class HeadReader extends GzipRuns {
     return this.skimmedPiece(heads, end, block, () => new MemoryStore(member).chunks(0, member.length));
   }
 
-  /** Whether the member that ends at `end` is one record, by the size in its trailer, and its heads are all that is needed. */
-  protected isEnough(heads: Heads, end: number): boolean {
-    return heads.size === readUint(this.reader.view(end - 4, end), 0, 4) && headsSuffice(heads);
+  /** The heads of the member that ends at `end`, if they suffice, and the size in its trailer shows it to be one record. */
+  protected usableHeads(opening: Uint8Array, end: number): Heads | undefined {
+    const heads = headsIn(concatPrivately([opening]));
+    return heads?.size === readUint(this.reader.view(end - 4, end), 0, 4) && headsSuffice(heads) ? heads : undefined;
   }
 
   #inflateAgain(end: number): Uint8Array {

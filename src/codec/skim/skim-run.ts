@@ -1,5 +1,5 @@
 import { WarcError } from "../../io/errors.ts";
-import { CR, KiB, startsWith } from "../../platform/bytes.ts";
+import { CR, concatPrivately, KiB, NO_BYTES, startsWith } from "../../platform/bytes.ts";
 import type { DeflateInput, Inflated, Inflater } from "../../platform/kernel/inflater.ts";
 import type { Message } from "../http/head.ts";
 import { parseMessage } from "../http/head.ts";
@@ -19,6 +19,8 @@ const SMALLEST_SKIMMED = 4 * KiB;
 
 /** What the first of a member's content says. */
 export interface Heads {
+  /** The bytes that they are in. */
+  opening: Uint8Array;
   header: Header;
   message: Message;
   /** The size of all the content, if the header is right. */
@@ -34,7 +36,8 @@ export function headsIn(opening: Uint8Array): Heads | undefined {
     const message = parseMessage(header.fields, { size: header.length, start });
     // What follows a head can show that it is an interim one, or has a spare line.
     const isSettled = !message.fault && message.payload + 8 < start.length && start[message.payload] !== CR;
-    return isSettled ? { header, message, size: header.size + header.length + SEPARATOR.length } : undefined;
+    const size = header.size + header.length + SEPARATOR.length;
+    return isSettled ? { opening, header, message, size } : undefined;
   } catch (error) {
     if (error instanceof WarcError) return undefined;
     throw error;
@@ -47,8 +50,8 @@ export function openingAt(inflater: Inflater, input: DeflateInput, bytes: Uint8A
   for (const limit of from > 0 && from < bytes.length ? sizes : []) {
     const inflated = input.inflate(from, limit);
     if (inflated.state !== "full") return inflated.state === "ended" ? { whole: inflated } : undefined;
-    const size = headsIn(inflated.bytes)?.size;
-    if (size) return { inflated, size, from, to: from + stretchFor(size) };
+    const heads = headsIn(concatPrivately([inflated.bytes]));
+    if (heads) return { heads, size: heads.size, from, to: from + stretchFor(heads.size) };
   }
   return undefined;
 }
@@ -59,16 +62,27 @@ export interface SkimPlan {
   isLast: boolean;
 }
 
-/** As `inflateRun`, but gives only a member's opening where that is enough. It stops where it cannot see far enough. */
-export function skimRun(inflater: Inflater, bytes: Uint8Array, { end, isLast }: SkimPlan): InflatedRun {
+/**
+ * As `inflateRun`, but gives only a member's opening where that is enough. It stops where it cannot see far enough.
+ * On the reader's own thread, `onHeads` takes the openings instead, which saves parsing them again.
+ */
+export function skimRun(
+  inflater: Inflater,
+  bytes: Uint8Array,
+  { end, isLast }: SkimPlan,
+  onHeads?: (start: number, heads: Heads) => void,
+): InflatedRun {
   return inflateRun(inflater, bytes, end, (_, input, __, start): Inflated | undefined => {
     const opening = openingAt(inflater, input, bytes, start);
     if (opening?.whole) return withTrailer(inflater, bytes, opening.whole);
     if (opening && (opening.size > WHOLE_MEMBER_LIMIT || (opening.to > bytes.length && !isLast))) return undefined;
     // A file that ends within the stretch may have been cut before the true end.
-    if (opening && opening.to <= bytes.length) {
+    if (opening?.heads && opening.to <= bytes.length) {
       const ends = possibleEnds(input, bytes, opening.size, opening.from, opening.to);
-      if (ends.length === 1) return { state: "full", end: ends[0], bytes: opening.inflated.bytes };
+      if (ends.length === 1) {
+        onHeads?.(start, opening.heads);
+        return { state: "full", end: ends[0], bytes: onHeads ? NO_BYTES : opening.heads.opening };
+      }
     }
     return inflateMember(inflater, input, bytes, start);
   });

@@ -1,5 +1,5 @@
 import { limits } from "../../io/limits.ts";
-import { KiB } from "../../platform/bytes.ts";
+import { concatPrivately, KiB } from "../../platform/bytes.ts";
 import type { Task } from "../../platform/threads/task.ts";
 import { WHOLE_MEMBER_LIMIT } from "../members/gzip-format.ts";
 import type { InflatedRun } from "../members/inflate-run.ts";
@@ -23,11 +23,14 @@ export class Skimmer extends HeadReader {
   /** How much of the source has been searched in vain. A limit on it keeps wrong lengths from taking quadratic time. */
   #wasted = 0;
   #hasLargeMembers = false;
+  /** By offset: the heads that runs on this thread have found. */
+  readonly #parsed = new Map<number, Heads>();
 
   override async next(): Promise<SourcePiece[]> {
     const { reader, inflater } = this;
     const start = reader.position;
     const pieces = await super.next();
+    for (const offset of this.#parsed.keys()) if (offset < reader.position) this.#parsed.delete(offset);
     this.#hasLargeMembers = reader.position - start > pieces.length * WORTH_SENDING;
     this.lookahead = Math.max(Math.floor(this.lookahead * 0.75), LEAST_LOOKAHEAD);
     const opening = pieces.length ? undefined : openingAt(inflater, inflater.open(reader.view()), reader.view(), 0);
@@ -48,13 +51,13 @@ export class Skimmer extends HeadReader {
       plan,
       staysHere: this.#hasLargeMembers,
       input: () => [bytes()],
-      here: () => skimRun(inflater, bytes(), plan),
+      here: () => skimRun(inflater, bytes(), plan, (at, heads) => this.#parsed.set(start + at, heads)),
     };
   }
 
   /** `skimRun` has matched the size already, and to inflate a body only when it is read is never slower. */
-  protected override isEnough(): boolean {
-    return true;
+  protected override usableHeads(opening: Uint8Array): Heads | undefined {
+    return opening.length ? headsIn(concatPrivately([opening])) : this.#parsed.get(this.reader.position);
   }
 
   /** Its bytes are not kept, so it needs a source that can give them again. */
@@ -65,8 +68,7 @@ export class Skimmer extends HeadReader {
     if (!source || source.sequentialOnly || this.#wasted > 4 * offset) return [];
     await reader.fill(2 * limits.headerSize);
     const opening = openingAt(inflater, inflater.open(reader.view()), reader.view(), 0, [limits.headerSize]);
-    if (!opening?.size) return [];
-    const bytes = opening.inflated.bytes.slice();
+    if (!opening?.heads) return [];
     const [end, other] = await possibleEndsIn(
       inflater,
       source,
@@ -78,8 +80,8 @@ export class Skimmer extends HeadReader {
       this.#wasted += Math.min(opening.to, (await source.size()) - offset);
       return [];
     }
-    const heads = headsIn(bytes) as Heads;
-    const block = blockInSource(source, { header: heads.header, offset, isPlain: false }, bytes);
+    const { heads } = opening;
+    const block = blockInSource(source, { header: heads.header, offset, isPlain: false }, heads.opening);
     const piece = this.skimmedPiece(heads, end, block, () => source.chunks(offset, end));
     await reader.jumpTo(end, source);
     return [piece];

@@ -119,11 +119,3 @@ export class BatchBuilder {
     codes[this.count] = labels.get(label) as number;
   }
 }
-
-/** The rows of one capture that has several. */
-export interface CaptureRows {
-  rows: number[];
-  request?: number;
-  response?: number;
-  method: string;
-}

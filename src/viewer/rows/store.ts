@@ -1,6 +1,6 @@
 import type { ArchiveAddress, Input, Place } from "../worker/sources.ts";
-import type { CaptureRows } from "./batch.ts";
 import { type Batch, FACETS, mapValues, NUMBER_NAMES, NUMBERS } from "./batch.ts";
+import type { CaptureRows } from "./capture-rows.ts";
 import { Column, KeyIndex, LabelColumn } from "./columns.ts";
 
 /** The rows that came in one batch. */
@@ -11,8 +11,6 @@ export interface Run extends Pick<Batch, "count" | "urls" | "urlStarts"> {
   archiveStart: number;
 }
 
-export const ANSWERS_HEAD = 2;
-
 /** All that is remembered of the records: about 100 bytes and the URL for each. */
 export class RowStore {
   count = 0;
@@ -22,7 +20,7 @@ export class RowStore {
   readonly by = mapValues(["url", "id", "digest"], (name) => new KeyIndex(this.numbers[name]));
   /** The row of a response's request, or of a request's response, counted from 1. */
   readonly partners = new Column(Uint32Array);
-  /** Not 0 for the answer to a request other than GET. */
+  /** One of `ASKED`, so not 0 for the answer to a request other than GET. */
   readonly answersOtherMethod = new Column(Uint8Array);
   /** Rows that skimming listed, and that the check has found to be damaged. */
   readonly damaged = new Set<number>();
@@ -63,13 +61,13 @@ export class RowStore {
   }
 
   /** `first` is the row that the capture's numbers count from. */
-  join({ rows, request, response, method }: CaptureRows, first: number): void {
-    for (const [at, row] of rows.entries())
-      this.#nextInCapture.set(first + row, first + rows[(at + 1) % rows.length] + 1);
-    if (request === undefined || response === undefined) return;
+  join({ rows, request, response, asked }: CaptureRows, first: number): void {
+    for (let at = 0; at < rows.length; at++)
+      this.#nextInCapture.set(first + rows[at], first + rows[(at + 1) % rows.length] + 1);
+    if (request < 0 || response < 0) return;
     this.partners.set(first + request, first + response + 1);
     this.partners.set(first + response, first + request + 1);
-    this.answersOtherMethod.set(first + response, method === "GET" ? 0 : method === "HEAD" ? ANSWERS_HEAD : 1);
+    this.answersOtherMethod.set(first + response, asked);
   }
 
   /** The row, and the others of its capture. */

@@ -1,7 +1,7 @@
 import type { Collection } from "../collection.ts";
 import type { PagePlace } from "../preview/frame.ts";
+import { ASKED } from "../rows/capture-rows.ts";
 import { partnerOf, payloadRowOf } from "../rows/links.ts";
-import { ANSWERS_HEAD } from "../rows/store.ts";
 import { messageOf } from "../worker/job.ts";
 import type { Content } from "../worker/records.ts";
 import type { Drawn } from "./body-views.ts";
@@ -46,7 +46,7 @@ function contentOf(
   signal: AbortSignal,
 ): Promise<Content> | undefined {
   if (bodyRow === undefined) return undefined;
-  const method = store.answersOtherMethod.get(bodyRow) === ANSWERS_HEAD ? "HEAD" : undefined;
+  const method = store.answersOtherMethod.get(bodyRow) === ASKED.head ? "HEAD" : undefined;
   return reader.run("content", { place: store.place(bodyRow), limit, method }, signal);
 }
 
@@ -135,11 +135,14 @@ export class Detail {
     const timer = setTimeout(() => this.#pane.replaceChildren(this.#back, placeholder(waiting)), PATIENCE);
     this.#pane.ariaBusy = "true";
     try {
-      const open = await openRecord(collection, row, signal).finally(() => clearTimeout(timer));
       const checks = element("div", "", element("p", "muted", "Checking digests…"));
-      const drawn = this.#draw(open, checks);
-      if (hadFocus) this.focus();
-      await drawn;
+      const open = await collection.first(async () => {
+        const opened = await openRecord(collection, row, signal).finally(() => clearTimeout(timer));
+        const drawn = this.#draw(opened, checks);
+        if (hadFocus) this.focus();
+        await drawn;
+        return opened;
+      });
       if (!signal.aborted) await showChecks(open, checks, signal);
     } catch (error) {
       if (signal.aborted) return;

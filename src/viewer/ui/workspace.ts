@@ -21,7 +21,7 @@ import { dismiss, toast } from "./toast.ts";
 import type { Stop } from "./trail.ts";
 import { Trail } from "./trail.ts";
 
-/** New results of a search of text are listed at most this often, in milliseconds. */
+/** New rows of a long listing, and new results of a search of text, are listed at most this often, in milliseconds. */
 const REFRESH_EVERY = 300;
 
 /** Ties the open files to the filters, the chart, the list and the record. */
@@ -55,6 +55,7 @@ export class Workspace {
   #notice?: HTMLElement;
   #isCatchingUp = false;
   #frame?: number;
+  #progress?: ReturnType<typeof setTimeout>;
   #refreshing?: ReturnType<typeof setTimeout>;
 
   constructor() {
@@ -178,7 +179,14 @@ export class Workspace {
 
   #onScan(): void {
     this.detail.update(this.#collection);
-    this.#catchUp();
+    // Drawing takes a core from the listing, so once that fills the window, its progress is drawn less often.
+    const isLong = this.#collection.phase !== "done" && this.#selection.count > 1000;
+    if (!isLong) this.#catchUp();
+    else
+      this.#progress ??= setTimeout(() => {
+        this.#progress = undefined;
+        this.#catchUp();
+      }, REFRESH_EVERY);
   }
 
   #newSelection(): Selection {

@@ -1,5 +1,6 @@
 import { receiveCodec } from "./codecs.ts";
 import { type JobContext, messageOf } from "./job.ts";
+import { pausePasses } from "./pass.ts";
 import { content, describe, verify } from "./records.ts";
 import { sample } from "./sample.ts";
 import { saveBody, saveRecords } from "./save.ts";
@@ -10,7 +11,10 @@ const JOBS = { scan, check, search, describe, content, verify, saveBody, saveRec
 export type Jobs = typeof JOBS;
 
 export type ToWorker =
-  { id: number; job: keyof Jobs; input: unknown } | { abort: number } | { codec: string; script: string };
+  | { id: number; job: keyof Jobs; input: unknown }
+  | { abort: number }
+  | { pause: number }
+  | { codec: string; script: string };
 
 export type FromWorker =
   { id: number; update: unknown } | { id: number; result: unknown } | { id: number; error: string } | { codec: string };
@@ -20,6 +24,7 @@ const send = (message: FromWorker) => postMessage(message);
 
 addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
   if ("codec" in data) return receiveCodec(data.codec, data.script);
+  if ("pause" in data) return pausePasses(data.pause);
   if ("abort" in data) return running.get(data.abort)?.abort();
   const { id } = data;
   const controller = new AbortController();

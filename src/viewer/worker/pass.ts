@@ -2,6 +2,7 @@
 
 import type { Damage, RandomAccess, ReadOptions, Records } from "../../index.ts";
 import { readWarc } from "../../index.ts";
+import { Pace } from "../pace.ts";
 import { messageOf } from "./job.ts";
 import type { ArchiveAddress, Input } from "./sources.ts";
 import { archivesIn } from "./sources.ts";
@@ -28,7 +29,20 @@ export interface Reporting {
 
 const REPORT_EVERY = 80;
 
+let pause: Promise<unknown> | undefined;
+let resume = () => {};
+
+/** Makes passes wait for that many milliseconds, in place of any earlier wait. */
+export function pausePasses(time: number): void {
+  resume();
+  pause = new Promise<void>((resolve) => {
+    resume = resolve;
+    setTimeout(resolve, time);
+  });
+}
+
 function watched(source: RandomAccess, onRead: (end: number) => void): RandomAccess {
+  const pace = new Pace();
   return {
     size: () => source.size(),
     async *chunks(start, end) {
@@ -36,6 +50,9 @@ function watched(source: RandomAccess, onRead: (end: number) => void): RandomAcc
       for await (const chunk of source.chunks(start, end)) {
         at += chunk.length;
         onRead(at);
+        // A file can come so fast that no message would get through.
+        if (pace.isDue) await pace.rest();
+        await pause;
         yield chunk;
       }
     },

@@ -1,7 +1,8 @@
 import type { Capture, Records, WarcRecord } from "../../index.ts";
 import { captureFacts, recordsToCaptures, stage } from "../../index.ts";
-import type { Batch, CaptureRows } from "../rows/batch.ts";
+import type { Batch } from "../rows/batch.ts";
 import { BatchBuilder } from "../rows/batch.ts";
+import { ASKED, packCapture } from "../rows/capture-rows.ts";
 import { notAnArchive, openingOf, refusalOf } from "./file-kind.ts";
 import type { JobContext } from "./job.ts";
 import type { PassUpdate, Reporting } from "./pass.ts";
@@ -11,7 +12,7 @@ import type { ArchiveAddress, Input } from "./sources.ts";
 export interface ScanUpdate extends PassUpdate {
   rows?: { archive: ArchiveAddress; batch: Batch };
   /** These come later than their rows, which are counted from the input's first. */
-  captures: CaptureRows[];
+  captures: Int32Array;
 }
 
 /** A screenful is sent without waiting for the timer. */
@@ -22,7 +23,7 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
   const refusal = await refusalOf(input, await openingOf(input));
   if (refusal) return refusal;
   const builder = new BatchBuilder();
-  const captures: CaptureRows[] = [];
+  const captures: number[] = [];
   let current: ArchiveAddress | undefined;
   let found = 0;
   let hasOtherLoss = false;
@@ -30,6 +31,7 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
   async function list(records: Records, archive: ArchiveAddress, reporting: Reporting): Promise<void> {
     current = archive;
     const rowOf = new Map<WarcRecord | undefined, number>();
+    const row = (record: WarcRecord | undefined) => rowOf.get(record) ?? -1;
     const listing = stage(async function* (given: AsyncIterable<WarcRecord>) {
       for await (const record of given) {
         // A body with no digest is read for one. If it is damaged, the check will say so.
@@ -44,9 +46,9 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
     const joining = stage(async function* (given: AsyncIterable<Capture>) {
       for await (const { request, response, records } of given) {
         const method = request?.http?.method?.toUpperCase() ?? "GET";
-        const rows = records.map((record) => rowOf.get(record) as number);
-        if (rows.length > 1)
-          captures.push({ rows, request: rowOf.get(request), response: rowOf.get(response), method });
+        const asked = method === "GET" ? ASKED.get : method === "HEAD" ? ASKED.head : ASKED.other;
+        if (records.length > 1)
+          packCapture({ rows: records.map(row), request: row(request), response: row(response), asked }, captures);
         for (const record of records) rowOf.delete(record);
       }
       yield;
@@ -61,7 +63,7 @@ export async function scan(input: Input, { signal, report }: JobContext<ScanUpda
   await pass(input, { signal, skim: true, rereadBodies: true }, list, (update) => {
     hasOtherLoss ||= update.losses.some(({ isForeign }) => !isForeign);
     const rows = current && builder.count ? { archive: current, batch: builder.take() } : undefined;
-    report({ ...update, rows, captures: captures.splice(0) });
+    report({ ...update, rows, captures: Int32Array.from(captures.splice(0)) });
   });
   return found || hasOtherLoss ? undefined : notAnArchive(input);
 }

@@ -4,7 +4,7 @@ import { keyOf } from "./keys.ts";
 import { readableUrl } from "./readable-url.ts";
 
 /** What is kept of each record as a number. 0 stands for none; `length` is 0 for a record with no offset. */
-export const NUMBERS = {
+const NUMBERS = {
   offset: Float64Array,
   length: Float64Array,
   size: Float64Array,
@@ -32,7 +32,7 @@ export interface Batch {
   facets: Record<Facet, { labels: string[]; codes: Uint16Array }>;
   /** All the URLs. Each is followed by a line feed, and by its readable form and another if that differs. */
   urls: string;
-  /** Where each URL starts in `urls`, and lastly where they end. */
+  /** Where each URL starts in `urls`, and lastly where they end. Rows in a row with one URL, such as a request and its response, share it. */
   urlStarts: Uint32Array;
 }
 
@@ -59,10 +59,7 @@ export class BatchBuilder {
   }));
   readonly #urlStarts = new Uint32Array(BATCH_ROWS + 1);
   #urls: string[] = [];
-
-  get count(): number {
-    return this.#urls.length;
-  }
+  count = 0;
 
   get isFull(): boolean {
     return this.count === BATCH_ROWS;
@@ -91,8 +88,11 @@ export class BatchBuilder {
     const stored = (url ?? headers.get("warc-filename") ?? "").slice(0, URL_LIMIT);
     const readable = readableUrl(stored);
     const listed = readable === stored ? stored : `${stored}\n${readable}`;
-    this.#urlStarts[row + 1] = this.#urlStarts[row] + listed.length + 1;
-    this.#urls.push(listed);
+    const starts = this.#urlStarts;
+    if (listed === this.#urls.at(-1)) starts[row] = starts[row - 1];
+    else this.#urls.push(listed);
+    starts[row + 1] = starts[row] + listed.length + 1;
+    this.count++;
   }
 
   take(): Batch {
@@ -108,6 +108,7 @@ export class BatchBuilder {
       urlStarts: this.#urlStarts.slice(0, count + 1),
     };
     this.#urls = [];
+    this.count = 0;
     for (const facet of FACETS) this.#facets[facet].labels.clear();
     return batch;
   }

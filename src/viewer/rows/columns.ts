@@ -1,19 +1,12 @@
-type Page = Float64Array | Float32Array | Uint32Array | Uint8Array;
+type Page = Uint8Array | Uint32Array | Float64Array;
 
 const PAGE_BITS = 16;
 const PAGE_MASK = 2 ** PAGE_BITS - 1;
 const BUCKETS = 2 ** 18;
 
-/** Numbers by index, in pages: growing copies nothing, and a page of zeros takes no memory. */
+/** Numbers by index, in pages: growing copies little, and each page is only as wide as its numbers need. */
 export class Column {
   readonly #pages: (Page | undefined)[] = [];
-  readonly #Page: new (
-    length: number,
-  ) => Page;
-
-  constructor(PageType: new (length: number) => Page) {
-    this.#Page = PageType;
-  }
 
   get(index: number): number {
     return this.#pages[index >>> PAGE_BITS]?.[index & PAGE_MASK] ?? 0;
@@ -22,8 +15,13 @@ export class Column {
   /** Each index is set once. */
   set(index: number, value: number): void {
     if (!value) return;
-    const page = this.#pages[index >>> PAGE_BITS] ?? new this.#Page(PAGE_MASK + 1);
-    this.#pages[index >>> PAGE_BITS] = page;
+    const Needed = value === (value & 0xff) ? Uint8Array : value === value >>> 0 ? Uint32Array : Float64Array;
+    let page = this.#pages[index >>> PAGE_BITS];
+    if (!page || page.BYTES_PER_ELEMENT < Needed.BYTES_PER_ELEMENT) {
+      const wider = new Needed(PAGE_MASK + 1);
+      wider.set(page ?? []);
+      page = this.#pages[index >>> PAGE_BITS] = wider;
+    }
     page[index & PAGE_MASK] = value;
   }
 }
@@ -33,7 +31,7 @@ export class KeyIndex {
   readonly #keys: Column;
   /** Rows are counted from 1 here, so that 0 ends a chain. */
   readonly #latest = new Uint32Array(BUCKETS);
-  readonly #earlier = new Column(Uint32Array);
+  readonly #earlier = new Column();
 
   constructor(keys: Column) {
     this.#keys = keys;
@@ -58,7 +56,7 @@ export class KeyIndex {
 /** A column of labels, each distinct one kept once. */
 export class LabelColumn {
   readonly labels: string[] = [];
-  readonly codes = new Column(Uint32Array);
+  readonly codes = new Column();
   readonly #codeOf = new Map<string, number>();
 
   get(row: number): string {

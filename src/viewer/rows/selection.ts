@@ -26,7 +26,7 @@ export class Selection {
   /** Indexed by the code of a label. */
   readonly bytesBy = mapValues(FACETS, () => new Float64Array());
   readonly #store: RowStore;
-  readonly #rows = new Column(Uint32Array);
+  readonly #rows = new Column();
   readonly #words: RegExp[];
   #runsDone = 0;
 
@@ -95,9 +95,13 @@ export class Selection {
 
 /** Searches the run's URLs as one string, which is far quicker than one by one. */
 function markMisses({ urls, urlStarts, count }: Run, word: RegExp, misses: Uint8Array): void {
-  for (let at = 0; at < count; at++) {
+  for (let at = 0; at < count; ) {
     word.lastIndex = urlStarts[at];
     const end = word.test(urls) ? word.lastIndex : Infinity;
-    while (at < count && urlStarts[at + 1] <= end) misses[at++] = 1;
+    let next = at + 1;
+    while (next <= count && urlStarts[next] <= end) next++;
+    // Several rows may share the URL that has matched.
+    const matched = urlStarts[next - 1];
+    for (; at < count && at < next; at++) if (urlStarts[at] < matched) misses[at] = 1;
   }
 }

@@ -1,5 +1,5 @@
 import type { ArchiveAddress, Input, Place } from "../worker/sources.ts";
-import { type Batch, FACETS, mapValues, NUMBER_NAMES, NUMBERS } from "./batch.ts";
+import { type Batch, FACETS, mapValues, NUMBER_NAMES } from "./batch.ts";
 import type { CaptureRows } from "./capture-rows.ts";
 import { Column, KeyIndex, LabelColumn } from "./columns.ts";
 
@@ -11,23 +11,23 @@ export interface Run extends Pick<Batch, "count" | "urls" | "urlStarts"> {
   archiveStart: number;
 }
 
-/** All that is remembered of the records: about 100 bytes and the URL for each. */
+/** All that is remembered of the records: about 70 bytes and the URL for each. */
 export class RowStore {
   count = 0;
   readonly runs: Run[] = [];
-  readonly numbers = mapValues(NUMBER_NAMES, (name) => new Column(NUMBERS[name]));
+  readonly numbers = mapValues(NUMBER_NAMES, () => new Column());
   readonly facets = mapValues(FACETS, () => new LabelColumn());
   readonly by = mapValues(["url", "id", "digest"], (name) => new KeyIndex(this.numbers[name]));
   /** The row of a response's request, or of a request's response, counted from 1. */
-  readonly partners = new Column(Uint32Array);
+  readonly partners = new Column();
   /** One of `ASKED`, so not 0 for the answer to a request other than GET. */
-  readonly answersOtherMethod = new Column(Uint8Array);
+  readonly answersOtherMethod = new Column();
   /** Rows that skimming listed, and that the check has found to be damaged. */
   readonly damaged = new Set<number>();
   /** The inputs whose rows no longer count. */
   readonly closed = new Set<Input["id"]>();
   /** The rows of a capture form a ring, counted from 1. */
-  readonly #nextInCapture = new Column(Uint32Array);
+  readonly #nextInCapture = new Column();
 
   append(archive: ArchiveAddress, { count, numbers, facets, urls, urlStarts }: Batch): void {
     if (!count) return;

@@ -11,6 +11,7 @@ import { checkJob } from "./check-job.ts";
 import { contentJob } from "./content-job.ts";
 import { listJob, warcioIndexJob } from "./list-jobs.ts";
 import { archiveBytes } from "./output.ts";
+import { LISTING } from "./read-kept.ts";
 import { statsJob } from "./stats-job.ts";
 
 const cdxJob: Job<string, IndexOptions & { filenames: Map<string, string> }> = async function* (
@@ -23,8 +24,7 @@ const cdxJob: Job<string, IndexOptions & { filenames: Map<string, string> }> = a
   const source = options.fields?.map(shortName).includes("recordDigest")
     ? ((await open()) as SeekableSource)
     : undefined;
-  for await (const lines of indexLines(read({ borrow: true, rereadBodies: true }), { ...options, filename, source }))
-    yield joinLines(lines);
+  for await (const lines of indexLines(read(LISTING), { ...options, filename, source })) yield joinLines(lines);
 };
 
 const recompressJob: Job<Uint8Array, CompressOptions> = (read, options) =>

@@ -7,7 +7,7 @@ import { keyOf } from "../captures/urls/surt.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
 import { inBatches } from "../io/async/batches.ts";
 import type { Job } from "../node/threads/jobs.ts";
-import { readKept } from "./read-kept.ts";
+import { LISTING, readKept } from "./read-kept.ts";
 import type { RuleValues } from "./rules.ts";
 import { jsonLine, printable } from "./terminal.ts";
 
@@ -30,7 +30,7 @@ export function tableRow(cells: (string | number | undefined)[]): string {
 }
 
 export const listJob: Job<string, { json?: boolean; rules?: RuleValues }> = (read, { json, rules }, file) =>
-  linesFor(readKept(read, rules), (record) => {
+  linesFor(readKept(read, rules, LISTING), (record) => {
     const { offset, length, type, url, id, http } = record;
     const { status, method } = http ?? {};
     const date = record.headers.get("warc-date");
@@ -56,7 +56,7 @@ export const listJob: Job<string, { json?: boolean; rules?: RuleValues }> = (rea
   });
 
 export const warcioIndexJob: Job<string, string[]> = (read, fields, file) =>
-  linesFor(read({ borrow: true, rereadBodies: true }), (record) => {
+  linesFor(read(LISTING), (record) => {
     const pairs = fields.flatMap((name) => {
       const value = name.toLowerCase() === "filename" ? basename(file) : fieldOf(record, name.toLowerCase());
       return value === undefined ? [] : `${asciiJson(name)}: ${asciiJson(`${value}`)}`;

@@ -21,12 +21,16 @@ async function* kept(records: AsyncIterable<WarcRecord>, rules: RuleValues): Asy
     if (isKept && record.type !== "warcinfo" && isWanted(record)) yield record;
 }
 
-/** A job's records, or if there are rules, those of the captures that pass. */
+/** How a job reads that needs only heads. */
+export const LISTING: ParseOptions = { borrow: true, rereadBodies: true };
+
+/** A job's records, or if there are rules, those of the captures that pass. `options` are for the first case. */
 export function readKept(
   read: (options?: ParseOptions) => AsyncIterable<WarcRecord>,
   rules: RuleValues | undefined,
+  options: ParseOptions = { borrow: true },
 ): AsyncIterable<WarcRecord> {
-  return rules ? kept(read(), rules) : read({ borrow: true, rereadBodies: true });
+  return rules ? kept(read(), rules) : read(options);
 }
 
 /** The rules among a command's flags, checked. */

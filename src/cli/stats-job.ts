@@ -1,7 +1,7 @@
 import { kindsOf } from "../content/statistics.ts";
 import { untilFailure } from "../io/async/iterate.ts";
 import type { Job } from "../node/threads/jobs.ts";
-import { readKept } from "./read-kept.ts";
+import { LISTING, readKept } from "./read-kept.ts";
 import type { RuleValues } from "./rules.ts";
 
 export interface Tally {
@@ -28,7 +28,7 @@ export function count(tallies: Map<string, Tally>, key: string, records: number,
 
 export const statsJob: Job<Stats, RuleValues | undefined> = async function* (read, rules) {
   const stats = emptyStats();
-  const records = untilFailure(readKept(read, rules));
+  const records = untilFailure(readKept(read, rules, LISTING));
   for await (const record of records) {
     const { size } = record.block;
     const kinds = kindsOf(record);

@@ -55,7 +55,7 @@ function lowerCaseName(source: string, start: number, end: number): string {
 
 /** Walks HTML or XML. The tokenizer keeps no stack of open elements, so any markup takes linear time. */
 export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false): void {
-  const { wantsAttribute, onOpen = ignore, onClose = ignore, onText = ignore, wantsText = () => true } = events;
+  const { skips, wantsAttribute, onOpen = ignore, onClose = ignore, onText = ignore, wantsText = () => true } = events;
   /** The element whose start tag was the last tag. */
   let tag = "";
   let attributes: Map<string, string> | undefined;
@@ -77,7 +77,7 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
         attributes = undefined;
       },
       onopentagend() {
-        isAfterTag = !TEXT_HOLDERS.has(tag);
+        isAfterTag = skips !== undefined && !TEXT_HOLDERS.has(tag);
         onOpen(tag, attributes, false);
       },
       onselfclosingtag() {
@@ -117,7 +117,6 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
       ontextentity: ignore,
     },
   );
-  const { skips } = events;
   for (let at = 0, end = 0; at < source.length; at = end) {
     if (skips && isAfterTag && !wantsText()) {
       skips.lastIndex = at;

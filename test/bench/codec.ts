@@ -8,6 +8,7 @@ import {
   COMMAND,
   figure,
   job,
+  medianRuns,
   NODE,
   PROGRAMS,
   race,
@@ -78,17 +79,13 @@ export async function check(given: string) {
 
 export async function browser(given: string) {
   const page = await openBenchPage();
-  const path = await atLeastOf(given, 100e6);
-  const [read, peer] = [await page.run("read", "function", path), await page.run("read", "warcio", path)];
+  const inPage = (name: string, path: string) =>
+    medianRuns(["function", "warcio"].map((how) => () => page.run(name, how, path)));
+  const [read, peer] = await inPage("read", await atLeastOf(given, 100e6));
   sameWork(read, peer);
   timesFaster("`readWarc` on a `File`, Chromium", read, peer, 12);
-  const pages = await packPages(given);
-  timesFaster(
-    "Writing, Chromium",
-    await page.run("write", "function", pages),
-    await page.run("write", "warcio", pages),
-    2.5,
-  );
+  const [written, byPeer] = await inPage("write", await packPages(given));
+  timesFaster("Writing, Chromium", written, byPeer, 2.5);
   await page.close();
 }
 

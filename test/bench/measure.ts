@@ -45,14 +45,21 @@ export async function runOnce(
   };
 }
 
-/** Runs the commands in turn, several times over, and gives each one's median run. */
-export async function race(commands: string[][], options?, runs = settings.runs) {
-  const results = commands.map(() => []);
+/** Does the jobs in turn, several times over, and gives each one's median run. */
+export async function medianRuns(jobs, runs = settings.runs) {
+  const results = jobs.map(() => []);
   for (let round = 0; round < runs; round++) {
-    for (const [index, command] of commands.entries()) results[index].push(await runOnce(command, options));
+    for (const [index, run] of jobs.entries()) results[index].push(await run());
   }
   return results.map((all) => all.toSorted((a, b) => a.seconds - b.seconds)[all.length >> 1]);
 }
+
+/** The same for commands. */
+export const race = (commands: string[][], options?, runs?: number) =>
+  medianRuns(
+    commands.map((command) => () => runOnce(command, options)),
+    runs,
+  );
 
 /** Speeds may be compared only when both sides did the same work. */
 export function sameWork(ours, peer) {

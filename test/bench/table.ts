@@ -2,7 +2,7 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { openBenchPage } from "./browser.ts";
 import { CACHE, inputs, packPages, placesIn } from "./inputs.ts";
-import { COMMAND, CURRENT_NODE, figure, job, PROGRAMS, runOnce, sameWork } from "./measure.ts";
+import { COMMAND, CURRENT_NODE, figure, job, medianRuns, PROGRAMS, runOnce, sameWork } from "./measure.ts";
 import { withServer } from "./server.ts";
 
 const RUNTIMES = { ...PROGRAMS, Chromium: undefined };
@@ -51,9 +51,8 @@ async function timeCells(name: string, input: string, path: string, extra, page)
         ? runOnce([...program, ...(how === "warcio" ? [job("warcio"), name] : [job("ours"), name, how]), path, ...json])
         : page.run(name, how, path, extra);
     async function run(how) {
-      const runs = [await once(how)];
-      while (runs[0].seconds < SHORT.seconds && runs.length < SHORT.runs) runs.push(await once(how));
-      return runs.sort((a, b) => a.seconds - b.seconds)[runs.length >> 1];
+      const first = await once(how);
+      return first.seconds < SHORT.seconds ? (await medianRuns([() => once(how)], SHORT.runs))[0] : first;
     }
     // warcio.js cannot read zstd.
     const other = peer && !(peer === "warcio" && path.endsWith(".zst")) ? await run(peer) : undefined;

@@ -29,7 +29,7 @@ export class Workload {
 
   perform<Result extends Outcome>(task: Task<Result>): Result | Promise<Result> {
     if (this.#pool && this.width > 1 && !task.staysHere) return this.#pool.run(task);
-    if (this.#spent > 0) moveMemoryOnce();
+    if (this.#spent > 0) moveMemoryOnce().catch(() => {});
     const start = performance.now();
     const result = task.here();
     this.#spent += performance.now() - start;

@@ -1,8 +1,8 @@
 import type { Archive } from "./archive.ts";
 import type { Candidate } from "./candidate.ts";
 import { canAnswer, dependsOnRequest, toCandidate } from "./candidate.ts";
+import { placeOfEntry, timeOfEntry } from "./catalog.ts";
 import type { Match, Tier } from "./match.ts";
-import { placeOfEntry, timeOfEntry } from "./match.ts";
 
 /** Index times are whole seconds, so entries this close to the best may still beat it. */
 const SECOND = 1000;

@@ -3,6 +3,7 @@ import { keyOf } from "../captures/urls/surt.ts";
 import type { ParseOptions } from "../codec/read.ts";
 import { readFrom } from "../codec/read.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
+import { parseTimestamp } from "../codec/warc/dates.ts";
 import { warnOfDamage } from "../codec/warc/read.ts";
 import type { Damage } from "../codec/warc/recover.ts";
 import { SEPARATOR } from "../codec/warc/separator.ts";
@@ -26,6 +27,11 @@ export interface Located {
   /** Whether an entry with no method is known to be a GET's. */
   knowsMethods: boolean;
 }
+
+/** Identifies a capture across searches. */
+export const placeOfEntry = ({ entry, file }: Located) => `${entry.offset} ${entry.timestamp} ${file.name}`;
+
+export const timeOfEntry = ({ entry }: Located) => parseTimestamp(entry.timestamp).getTime();
 
 export type CatalogOptions = Pick<ParseOptions, "recover" | "onDamage" | "spool">;
 

@@ -1,20 +1,19 @@
 import type { Capture } from "../captures/capture.ts";
-import { isResponse, isTruncated, methodOf, sentBody, toCapture } from "../captures/capture.ts";
+import { isResponse, methodOf, toCapture } from "../captures/capture.ts";
 import type { MatchOptions, RequestBody } from "../captures/request-identity.ts";
-import { bodyIdentity, hasNearMatches, urlIdentity } from "../captures/request-identity.ts";
+import { bodyIdentity, hasNearMatches, storedBody, urlIdentity } from "../captures/request-identity.ts";
 import type { SecretOptions } from "../captures/secrets/redactor.ts";
 import { Redactor, redactedNames } from "../captures/secrets/redactor.ts";
 import { postQuery, postUrl } from "../captures/urls/post-query.ts";
 import { sentUrl, withoutQuery } from "../captures/urls/sent-url.ts";
 import { keyOf } from "../captures/urls/surt.ts";
 import type { WarcRecord } from "../codec/record/record.ts";
-import { parseTimestamp } from "../codec/warc/dates.ts";
 import { collectAll } from "../io/async/iterate.ts";
 import { WarcError } from "../io/errors.ts";
-import { limits } from "../io/limits.ts";
 import { KiB } from "../platform/bytes.ts";
 import { addTo } from "../platform/maps.ts";
 import type { Catalog, Located } from "./catalog.ts";
+import { placeOfEntry, timeOfEntry } from "./catalog.ts";
 import type { Requests } from "./requests.ts";
 
 /** A request to find the answer to. */
@@ -56,22 +55,10 @@ const WORTH_KEEPING = 16;
 /** Stands for the body of a request that has not been read, or was not stored. */
 const UNKNOWN_BODY = "?";
 
-/** Identifies a capture across searches. */
-export const placeOfEntry = ({ entry, file }: Located) => `${entry.offset} ${entry.timestamp} ${file.name}`;
-
-export const timeOfEntry = ({ entry }: Located) => parseTimestamp(entry.timestamp).getTime();
 export const bodyOfWanted = ({ body, headers }: Wanted): RequestBody => ({
   bytes: body,
   contentType: headers.get("content-type") ?? "",
 });
-
-/** A stored request's body. Undefined if it is cut, cannot be read, or is longer than `limit`. */
-export async function storedBody(request: WarcRecord, limit = limits.bodySize): Promise<RequestBody | undefined> {
-  const { bytes, hasMore, error } = await sentBody(request).start(limit);
-  return hasMore || error || isTruncated(request)
-    ? undefined
-    : { bytes, contentType: request.http?.headers.get("content-type") ?? "" };
-}
 
 function mayHaveMethod({ entry, knowsMethods }: Located, method: string): boolean {
   return entry.method ? entry.method.toUpperCase() === method : method === "GET" || !knowsMethods;

@@ -1,6 +1,9 @@
+import type { WarcRecord } from "../codec/record/record.ts";
 import { toHex } from "../codec/warc/digest.ts";
+import { limits } from "../io/limits.ts";
 import { toByteString, utf8 } from "../platform/bytes.ts";
 import { hashOf } from "../platform/hash.ts";
+import { isTruncated, sentBody } from "./capture.ts";
 import type { FormField, NamePatterns } from "./form-fields.ts";
 import { bodyFields, boundaryOf, matchesName, nameOfField, queryFields } from "./form-fields.ts";
 
@@ -21,6 +24,14 @@ export interface MatchOptions {
 export interface RequestBody {
   bytes: Uint8Array;
   contentType: string;
+}
+
+/** A stored request's body. Undefined if it is cut, cannot be read, or is longer than `limit`. */
+export async function storedBody(request: WarcRecord, limit = limits.bodySize): Promise<RequestBody | undefined> {
+  const { bytes, hasMore, error } = await sentBody(request).start(limit);
+  return hasMore || error || isTruncated(request)
+    ? undefined
+    : { bytes, contentType: request.http?.headers.get("content-type") ?? "" };
 }
 
 const CACHE_BUSTER = /^(_+|_?cb|_dc|_?(cache[-_]?)?bust(er)?|cache[-_]?breaker|no[-_]?cache|_?(rnd|rand))$/i;

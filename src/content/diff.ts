@@ -1,8 +1,7 @@
 import type { Archive } from "../archive/archive.ts";
 import { isPassingFault } from "../archive/candidate.ts";
-import { storedBody } from "../archive/match.ts";
 import { isResponse, isTruncated, methodOf } from "../captures/capture.ts";
-import { bodyIdentity } from "../captures/request-identity.ts";
+import { bodyIdentity, storedBody } from "../captures/request-identity.ts";
 import { withGroups } from "../captures/stages.ts";
 import { parseUrl } from "../captures/urls/normalize.ts";
 import { sentUrl } from "../captures/urls/sent-url.ts";

@@ -1,8 +1,8 @@
 import type { Archive } from "../../archive/archive.ts";
 import type { Choice } from "../../archive/by-time.ts";
 import type { Located } from "../../archive/catalog.ts";
+import { placeOfEntry } from "../../archive/catalog.ts";
 import type { Wanted } from "../../archive/match.ts";
-import { placeOfEntry } from "../../archive/match.ts";
 import type { NamePatterns } from "../../captures/form-fields.ts";
 import { withOriginal } from "../../captures/originals.ts";
 import type { RunStamp } from "../../captures/run-stamp.ts";

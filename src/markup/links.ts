@@ -17,10 +17,13 @@ const SET_ATTRIBUTES = new Set(["srcset", "imagesrcset", "data-srcset"]);
 const REQUISITE_RELATION =
   /(^|\s)(stylesheet|(apple-touch-|mask-)?icon(-precomposed)?|(module)?preload|manifest)(\s|$)/i;
 const NO_DOCUMENT_RELATION = /(^|\s)(preconnect|dns-prefetch)(\s|$)/i;
+const ADDRESS_ATTRIBUTES = new Set([...URL_ATTRIBUTES, ...SET_ATTRIBUTES]);
+/** Any attribute of these may say what their address is for. */
+const DESCRIBING_ELEMENTS = new Set(["meta", "link"]);
 /** An address in a style needs a bracket or `@import`, either of which may be written as an entity. */
 const LINKLESS = plainMarkupWithout(
-  "meta|link|object",
-  `(?:${[...URL_ATTRIBUTES, ...SET_ATTRIBUTES, "srcdoc"].join("|")})=|style="[^"(@&]*[(@&]`,
+  [...DESCRIBING_ELEMENTS, "object"].join("|"),
+  `(?:${[...ADDRESS_ATTRIBUTES, "srcdoc"].join("|")})=|style="[^"(@&]*[(@&]`,
 );
 
 /** A comment, a name that takes an address, a closing bracket, or a string. */
@@ -88,12 +91,10 @@ export function linksInHtml(html: string, isSrcdoc = false): Links {
   walkMarkup(html, {
     skips: LINKLESS,
     wantsAttribute: (tag, name) =>
-      URL_ATTRIBUTES.has(name) ||
+      ADDRESS_ATTRIBUTES.has(name) ||
       name === "style" ||
       (name === "srcdoc" && !isSrcdoc) ||
-      SET_ATTRIBUTES.has(name) ||
-      tag === "meta" ||
-      tag === "link" ||
+      DESCRIBING_ELEMENTS.has(tag) ||
       (tag === "object" && name === "data"),
     onOpen(tag, attributes) {
       style = tag === "style" ? "" : undefined;

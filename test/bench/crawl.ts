@@ -6,7 +6,7 @@ import { closedOrigin } from "../support/raw-server.ts";
 import { findProgram } from "../support/runtimes.ts";
 import { MANUALS } from "../support/wget.ts";
 import { packPages } from "./inputs.ts";
-import { atMost, COMMAND, figure, job, NODE, race, runOnce, sameWork, settings, timesFaster } from "./measure.ts";
+import { atMost, COMMAND, figure, job, medianRuns, NODE, race, runOnce, sameWork, timesFaster } from "./measure.ts";
 import { withServer, withServerJob } from "./server.ts";
 
 /** Wget's exit code when a page was not found. */
@@ -23,16 +23,10 @@ export async function mirror() {
     // Some pages have requisites on the web, which Wget leaves alone too.
     const ourFlags = "--mirror --delay 0ms --include 127.0.0.1".split(" ");
     const wgetFlags = "-q -r -l inf -p --no-parent --no-proxy --delete-after --no-warc-keep-log".split(" ");
-    const rounds = [];
-    for (let round = 0; round < settings.runs; round++) {
-      rounds.push([
-        await crawlWith((out) => [...NODE, COMMAND, "fetch", ...seeds, "-o", out, ...ourFlags]),
-        await crawlWith((out) => [findProgram("wget"), ...wgetFlags, "-P", out, `--warc-file=${out}/out`, ...seeds]),
-      ]);
-    }
-    const [ours, wget] = [0, 1].map(
-      (side) => rounds.map((both) => both[side]).sort((a, b) => a.seconds - b.seconds)[rounds.length >> 1],
-    );
+    const [ours, wget] = await medianRuns([
+      () => crawlWith((out) => [...NODE, COMMAND, "fetch", ...seeds, "-o", out, ...ourFlags]),
+      () => crawlWith((out) => [findProgram("wget"), ...wgetFlags, "-P", out, `--warc-file=${out}/out`, ...seeds]),
+    ]);
     const fetched = new Set(ours.asked);
     const wrong = [
       ...wget.asked.filter((path) => !fetched.has(path)),

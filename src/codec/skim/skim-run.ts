@@ -51,7 +51,7 @@ export function openingAt(inflater: Inflater, input: DeflateInput, bytes: Uint8A
     const inflated = input.inflate(from, limit);
     if (inflated.state !== "full") return inflated.state === "ended" ? { whole: inflated } : undefined;
     const heads = headsIn(concatPrivately([inflated.bytes]));
-    if (heads) return { heads, size: heads.size, from, to: from + stretchFor(heads.size) };
+    if (heads) return { heads, from, to: from + stretchFor(heads.size) };
   }
   return undefined;
 }
@@ -75,10 +75,11 @@ export function skimRun(
   return inflateRun(inflater, bytes, end, (_, input, __, start): Inflated | undefined => {
     const opening = openingAt(inflater, input, bytes, start);
     if (opening?.whole) return withTrailer(inflater, bytes, opening.whole);
-    if (opening && (opening.size > WHOLE_MEMBER_LIMIT || (opening.to > bytes.length && !isLast))) return undefined;
+    if (opening && (opening.heads.size > WHOLE_MEMBER_LIMIT || (opening.to > bytes.length && !isLast)))
+      return undefined;
     // A file that ends within the stretch may have been cut before the true end.
-    if (opening?.heads && opening.to <= bytes.length) {
-      const ends = possibleEnds(input, bytes, opening.size, opening.from, opening.to);
+    if (opening && opening.to <= bytes.length) {
+      const ends = possibleEnds(input, bytes, opening.heads.size, opening.from, opening.to);
       if (ends.length === 1) {
         onHeads?.(start, opening.heads);
         return { state: "full", end: ends[0], bytes: onHeads ? NO_BYTES : opening.heads.opening };

@@ -34,8 +34,8 @@ export class Skimmer extends HeadReader {
     this.#hasLargeMembers = reader.position - start > pieces.length * WORTH_SENDING;
     this.lookahead = Math.max(Math.floor(this.lookahead * 0.75), LEAST_LOOKAHEAD);
     const opening = pieces.length ? undefined : openingAt(inflater, inflater.open(reader.view()), reader.view(), 0);
-    if (!opening?.size) return pieces;
-    if (opening.size > WHOLE_MEMBER_LIMIT) return this.#skimLarge();
+    if (!opening?.heads) return pieces;
+    if (opening.heads.size > WHOLE_MEMBER_LIMIT) return this.#skimLarge();
     // The run has stopped because it could not see to the end of this member's stretch.
     this.lookahead = Math.max(this.lookahead, opening.to);
     return super.next();
@@ -72,7 +72,7 @@ export class Skimmer extends HeadReader {
     const [end, other] = await possibleEndsIn(
       inflater,
       source,
-      opening.size,
+      opening.heads.size,
       offset + opening.from,
       offset + opening.to,
     );

@@ -5,7 +5,7 @@ import { build, type Plugin } from "esbuild";
 const { dependencies } = JSON.parse(await readFile("package.json", "utf8"));
 const external = ["node:*", ...Object.keys(dependencies).filter((name) => name !== "@noble/hashes")];
 
-/** The files, and all that they import, but not lazily. */
+/** The files, and all of ours that they import, but not lazily. */
 async function withImports(files: string[]): Promise<string[]> {
   const options = { bundle: true, metafile: true, write: false, outdir: "dist", format: "esm" } as const;
   const { metafile } = await build({ ...options, entryPoints: files, external: [...external, "*.generated.js"] });
@@ -13,7 +13,7 @@ async function withImports(files: string[]): Promise<string[]> {
   for (const file of found)
     for (const { path, kind, external } of metafile.inputs[file].imports)
       if (kind === "import-statement" && !external) found.add(path);
-  return [...found];
+  return [...found].filter((file) => file.startsWith("src/"));
 }
 
 const needsNode = (file: string) => /^src\/(node|cli)\//.test(file);
@@ -63,7 +63,9 @@ const stubs: Plugin = {
       path: `../platform/${basename(path)}`,
       external: true,
     }));
-    bundler.onResolve({ filter: /./ }, ({ kind, path, importer, resolveDir }) => {
+    bundler.onResolve({ filter: /./ }, ({ kind, path, importer, resolveDir, namespace }) => {
+      // Or else the imports of a stub would be dropped as unused.
+      if (namespace === "stub") return { path, namespace: "file", sideEffects: true };
       if (kind === "entry-point") return stub(...ENTRIES[path]);
       if (kind !== "dynamic-import" || !path.startsWith(".")) return undefined;
       const [file, from] = [resolve(resolveDir, path), importer].map((name) =>
@@ -86,7 +88,6 @@ export async function bundleForNode(): Promise<void> {
   await build({
     entryPoints: Object.keys(ENTRIES).map((name) => ({ in: name, out: name })),
     plugins: [stubs],
-    ignoreAnnotations: true,
     external,
     bundle: true,
     splitting: true,

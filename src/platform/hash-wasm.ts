@@ -26,5 +26,8 @@ async function useWasmHashes(): Promise<void> {
   }
 }
 
-/** Where there is no `node:crypto`, makes hashing several times as quick from now on, if the page allows WebAssembly. */
-export const speedUpHashes = lazy(async () => builtin("crypto") || useWasmHashes().catch(() => {}));
+/**
+ * In a browser, makes hashing several times as quick from now on, if the page allows WebAssembly. Node and Deno have
+ * `node:crypto`, but to ask for that would load it, which a reader seldom needs.
+ */
+export const speedUpHashes = lazy(async () => builtin("buffer") || useWasmHashes().catch(() => {}));

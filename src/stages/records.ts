@@ -9,8 +9,9 @@ import { toRecord } from "../codec/record/record.ts";
 import { readRecords } from "../codec/warc/read.ts";
 import { abortable } from "../io/async/iterate.ts";
 import { recoveringInputs } from "./members.ts";
-import type { Stage, StageInput } from "./stage.ts";
+import type { Stage } from "./stage.ts";
 import { createStage, stage } from "./stage.ts";
+import type { StageInput } from "./stage-input.ts";
 
 /**
  * Pieces to records. It recovers from damage if either it or the `bytesToGzipMembers` before it is given `recover`.

@@ -1,8 +1,8 @@
-import { Channel } from "../io/async/channel.ts";
-import { Handover, stageInputs } from "../io/async/handover.ts";
+import { stageInputs } from "../io/async/handover.ts";
 import type { StreamEvents } from "../io/async/to-stream.ts";
 import { toStream } from "../io/async/to-stream.ts";
 import { WarcError } from "../io/errors.ts";
+import { StageInput } from "./stage-input.ts";
 
 /** What `pipeThrough` takes. */
 export interface Stage<In, Out> {
@@ -10,41 +10,6 @@ export interface Stage<In, Out> {
   readonly readable: ReadableStream<Out>;
   /** The stage's input. */
   readonly writable: WritableStream<In>;
-}
-
-/** Items that may wait in front of a stage. */
-const QUEUE_SIZE = 4;
-
-/** What is written to a stage, as the async iterable that its generator reads. */
-export class StageInput<Item> implements AsyncIterable<Item> {
-  readonly queue = new Channel<Item | Handover<Item>>(QUEUE_SIZE);
-  #handover?: Handover<Item>;
-
-  /** The queue takes one reader at a time, and a stage may have several workers. */
-  #reading?: Promise<IteratorResult<Item | Handover<Item>>>;
-
-  readonly #next = () => this.#handover?.next(this.#nextQueued) ?? this.#nextQueued();
-
-  readonly #nextQueued = async (): Promise<IteratorResult<Item>> => {
-    if (this.#reading) return this.#reading.then(this.#next);
-    this.#reading = this.queue.next();
-    const result = await this.#reading;
-    this.#reading = undefined;
-    this.#handover = result.value instanceof Handover ? result.value : undefined;
-    return this.#handover ? this.#next() : (result as IteratorResult<Item>);
-  };
-
-  [Symbol.asyncIterator](): AsyncIterator<Item> {
-    return { next: this.#next };
-  }
-
-  /** The same items, in batches where the stage before made any. */
-  async *batches(): AsyncGenerator<Item[]> {
-    for await (const item of this.queue) {
-      if (item instanceof Handover) yield* item.batches();
-      else yield [item];
-    }
-  }
 }
 
 /** As `stage`, for the library's own stages that take batches, or need to know where they are piped. */

@@ -118,20 +118,20 @@ test("changing what a record gave out does not change the record", async () => {
   );
 });
 
-test("a source may reuse its buffer", async () => {
-  for (const file of Object.values(files)) {
-    const buffer = new Uint8Array(37);
-    async function* reusing() {
-      for await (const chunk of inChunks(file, 37)) {
-        buffer.set(chunk);
-        yield buffer.subarray(0, chunk.length);
-      }
+test("a source may reuse its buffer, of any size", async () => {
+  async function* reusing(file, size) {
+    const buffer = new Uint8Array(size);
+    for await (const chunk of inChunks(file, size)) {
+      buffer.set(chunk);
+      yield buffer.subarray(0, chunk.length);
     }
-    assert.equal(await Promise.all((await readAll(reusing())).map((one) => one.body.text())), [
-      "body of a",
-      "hello",
-      "",
-    ]);
+  }
+  for (const file of Object.values(files)) {
+    for (let size = 37; size < 2 * file.length; size += 13) {
+      const records = await readAll(reusing(bytes(file, file), size));
+      const bodies = await Promise.all(records.map((one) => one.body.text()));
+      assert.equal(bodies, ["body of a", "hello", "", "body of a", "hello", ""], `${size}`);
+    }
   }
 });
 

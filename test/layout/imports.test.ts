@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import ts from "typescript";
@@ -76,6 +77,14 @@ test("who reads archives loads nothing of the proxy, the crawler or their librar
   }
   assert.ok([...loaded].some((name) => name.startsWith("chunk")));
   assert.not.match([...loaded].join(), /x509|cookie|robots|htmlparser/);
+});
+
+test("importing the library loads none of the modules that Node is slow to start", () => {
+  const script = `await import("./dist/bundled/index.js"); await import("./dist/bundled/node.js");
+    console.log(process.moduleLoadList.join("\\n"));`;
+  const loaded = execFileSync(process.execPath, ["--input-type=module"], { input: script, encoding: "utf8" });
+  assert.match(loaded, /^NativeModule fs$/m);
+  assert.not.match(loaded, /^NativeModule (.*crypto|worker_threads|zlib|net|tls|http)$/m);
 });
 
 test.run();

@@ -12,6 +12,8 @@ import { type SourcePiece, wholeMember } from "./piece.ts";
 const RUN = { content: MiB, members: 512, input: 512 * KiB };
 /** A member that takes more input than this is not waited for. */
 const MEMBER_INPUT_LIMIT = 4 * MiB;
+/** Bytes that go to a helper and back in a millisecond. Stored blocks, as of video, are inflated sooner than that. */
+const SENT_PER_MS = MiB;
 
 interface Run {
   start: number;
@@ -34,6 +36,8 @@ export class GzipRuns {
   protected lookahead = 0;
   /** How far the search for a header has come. */
   #scanned = 0;
+  /** Whether the last run was hardly compressed. */
+  #isDense = false;
 
   constructor(reader: ByteReader, inflater: Inflater) {
     this.reader = reader;
@@ -76,6 +80,7 @@ export class GzipRuns {
       if (size < LARGE_MEMBER) staged += size;
       total += size;
     }
+    this.#isDense = total < 1.5 * (reader.position - position);
     const growth = Math.min(RUN.content / total, RUN.members / pieces.length);
     if (total) this.#runSize = Math.min(Math.ceil((reader.position - position) * growth), RUN.input);
     return pieces;
@@ -105,6 +110,7 @@ export class GzipRuns {
 
   async #launch(start: number, end: number): Promise<Run> {
     await this.reader.fill(end + this.lookahead - this.reader.position);
-    return { start, end, inflated: this.#workload.perform(this.taskFor(start, end)) };
+    const sendingTime = this.#isDense ? (end - start) / SENT_PER_MS : 0;
+    return { start, end, inflated: this.#workload.perform(this.taskFor(start, end), sendingTime) };
   }
 }

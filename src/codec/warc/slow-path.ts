@@ -43,11 +43,12 @@ export async function readIrregular(parser: RecordParser): Promise<Parsed | unde
       if (length === undefined) throw blockCutShort(window, header, start.offset);
       return parser.cutOut(withLength(header, length), CLEAN_ARC_GAP);
     }
-    if (window.compression === "none" && (await endsAtSeparator(window, header)))
+    const endsRegularly = () => header.layout && parser.endsRegularly(header);
+    if (endsRegularly() || (window.compression === "none" && (await endsAtSeparator(window, header))))
       return parser.cutOut(header, header.layout ? CLEAN_GAP : CLEAN_ARC_GAP);
     const gap = await measureGap(window, end, !header.layout);
     // The fast path must agree, however the input happened to be split.
-    if (header.layout && parser.endsRegularly(header)) return parser.cutOut(header, CLEAN_GAP);
+    if (endsRegularly()) return parser.cutOut(header, CLEAN_GAP);
     checkNotCutOff(window, start.position, end, gap);
     settled = lengthByGap(window, header, gap);
     // Some writers leave the line feed that ends an ARC's description out of its length.

@@ -46,6 +46,8 @@ export class PieceWindow {
   /** While a skimmed member is inflated after all: its pieces, and the rest of its batch. */
   #expanding?: { pieces: AsyncIterator<SourcePiece[]>; rest: SourcePiece[] };
   #own: Uint8Array = NO_BYTES;
+  /** The piece that was joined last, until its source may have reused it. */
+  #lastJoined: Uint8Array = NO_BYTES;
   readonly #members: Member[] = [];
   /** In an uncompressed source, add this to `position` to get the offset in the source. */
   #plainBase = 0;
@@ -70,6 +72,8 @@ export class PieceWindow {
   consume(count: number): void {
     this.start += count;
     this.position += count;
+    // Past the seam, records are cut from their piece again, and need no copy.
+    if (this.isJoined && this.size < this.#lastJoined.length) this.#use(this.#lastJoined, this.size);
     // The member that ends here stays, for the record that ends with it.
     while (this.#members.length > 1 && this.#members[0].to < this.position) this.#members.shift();
   }
@@ -132,11 +136,7 @@ export class PieceWindow {
       if (piece.last) member.to = from + piece.bytes.length;
     }
     if (this.size) this.#join(piece.bytes);
-    else {
-      this.bytes = piece.bytes;
-      this.start = 0;
-      this.end = piece.bytes.length;
-    }
+    else this.#use(piece.bytes, piece.bytes.length);
     return true;
   }
 
@@ -207,7 +207,7 @@ export class PieceWindow {
 
   async #receive(): Promise<void> {
     // A source may reuse its buffer for the next chunk.
-    if (this.size && this.bytes !== this.#own) this.#join(NO_BYTES);
+    if (this.size) this.#join(NO_BYTES);
     try {
       const expanding = this.#expanding;
       const next = await (expanding?.pieces ?? (this.#input as AsyncIterator<SourcePiece[]>)).next();
@@ -224,9 +224,17 @@ export class PieceWindow {
     this.#pending = undefined;
   }
 
+  /** Makes the last `size` of these bytes the unread ones. */
+  #use(bytes: Uint8Array, size: number): void {
+    this.bytes = bytes;
+    this.end = bytes.length;
+    this.start = this.end - size;
+  }
+
   #join(bytes: Uint8Array): void {
     const { size } = this;
-    if (this.bytes !== this.#own || this.end + bytes.length > this.#own.length) {
+    this.#lastJoined = bytes;
+    if (!this.isJoined || this.end + bytes.length > this.#own.length) {
       const unread = this.view();
       if (this.#own.length < size * 2 + bytes.length) this.#own = new Uint8Array((size + bytes.length) * 2);
       this.#own.set(unread);

@@ -1,5 +1,6 @@
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import { Channel } from "../../io/async/channel.ts";
+import { builtin } from "../../platform/builtins.ts";
 import type { Report, Task } from "./jobs.ts";
 
 /** Worker threads that take tasks in the order they are given. */
@@ -12,7 +13,9 @@ export class WorkerPool {
   #failure?: { reason: unknown };
 
   constructor(entry: URL, size: number) {
-    this.#workers = Array.from({ length: size }, () => new Worker(entry));
+    // An import would load it for every program, also those that start no thread.
+    const threads = builtin("worker_threads") as typeof import("node:worker_threads");
+    this.#workers = Array.from({ length: size }, () => new threads.Worker(entry));
     this.#idle = [...this.#workers];
     const fail = (reason: unknown) => {
       this.#failure ??= { reason };

@@ -2,7 +2,6 @@
 
 import { builtin } from "../builtins.ts";
 
-const isWorker = builtin("worker_threads")?.isMainThread === false;
 /** A browser's worker leaves a core to its page, which would stutter without one. */
 const OWN_THREADS = "WorkerGlobalScope" in globalThis ? 2 : 1;
 let cores: number | undefined;
@@ -15,6 +14,7 @@ export function coreCount(): number {
 
 /** The cores that helpers may use. A worker of Node or Deno has none: whoever started it is using the cores already. */
 export function spareCores(): number {
+  const isWorker = builtin("worker_threads")?.isMainThread === false;
   return isWorker ? 0 : Math.max(coreCount() - OWN_THREADS - taken, 0);
 }
 

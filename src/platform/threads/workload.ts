@@ -15,11 +15,12 @@ const moveMemoryOnce = lazy(async () => {
 
 /** The tasks of one reader or writer. They are done at once, until there have been enough to ask for help. */
 export class Workload {
-  #spent: number;
+  #mayAskForHelp: boolean;
+  #spent = 0;
   #pool?: typeof import("./pool.ts");
 
   constructor(mayUseThreads: boolean) {
-    this.#spent = mayUseThreads ? 0 : -Infinity;
+    this.#mayAskForHelp = mayUseThreads;
   }
 
   /** How many tasks to have in flight. */
@@ -27,14 +28,17 @@ export class Workload {
     return this.#pool?.width() ?? 1;
   }
 
-  perform<Result extends Outcome>(task: Task<Result>): Result | Promise<Result> {
+  /** `sendingTime`, in milliseconds, is what a helper would not spare this thread. */
+  perform<Result extends Outcome>(task: Task<Result>, sendingTime = 0): Result | Promise<Result> {
     if (this.#pool && this.width > 1 && !task.staysHere) return this.#pool.run(task);
-    if (this.#spent > 0) moveMemoryOnce().catch(() => {});
-    const start = performance.now();
+    if (!this.#mayAskForHelp) return task.here();
+    if (this.#spent) moveMemoryOnce().catch(() => {});
+    // Whole milliseconds even out over many tasks, and Node takes two to load `performance`.
+    const start = Date.now();
     const result = task.here();
-    this.#spent += performance.now() - start;
+    this.#spent = Math.max(this.#spent + Date.now() - start - sendingTime, 0);
     if (this.#spent < WORTH_A_THREAD) return result;
-    this.#spent = -Infinity;
+    this.#mayAskForHelp = false;
     return import("./pool.ts").then(
       (pool) => {
         this.#pool = pool;

@@ -3,7 +3,9 @@ import type { WarcRecord } from "../codec/record/record.ts";
 import { canonicalDigest, digestOfChunks, formatDigest } from "../codec/warc/digest.ts";
 import type { RecordHeader } from "../codec/warc/stored.ts";
 import type { Body } from "../io/bodies/body.ts";
+import { isInMemory } from "../io/bodies/store.ts";
 import { WarcError } from "../io/errors.ts";
+import { hashOf } from "../platform/hash.ts";
 
 /** The records of one fetch. */
 export interface Capture {
@@ -60,7 +62,13 @@ export function payloadDigestOf({ headers }: RecordHeader): string | undefined {
 
 /** The digest that indexers give a record which states none: SHA-1 of its payload as stored. */
 export async function computedDigest(record: WarcRecord): Promise<string> {
-  return formatDigest("sha1", await digestOfChunks("sha1", record.payload.stored.chunks()));
+  // `record.payload` would look into the body for its layers, which do not matter here.
+  const { block } = record.stored;
+  const { payload } = record.message;
+  const digest = isInMemory(block)
+    ? hashOf("sha1", block.start.subarray(payload))
+    : await digestOfChunks("sha1", block.chunks(payload, block.size));
+  return formatDigest("sha1", digest);
 }
 
 /** Whether a record was made from a capture that is stored elsewhere, as those of WET and WAT files are. */

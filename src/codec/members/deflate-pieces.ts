@@ -2,7 +2,7 @@ import { concat } from "../../platform/bytes.ts";
 import type { Deflater } from "../../platform/kernel/deflater.ts";
 import type { Inflater } from "../../platform/kernel/inflater.ts";
 import { GZIP_MAGIC } from "./gzip-format.ts";
-import { incompressibleFrom } from "./incompressible.ts";
+import type { Piece } from "./piece.ts";
 
 const USUAL_LEVEL = 6;
 /** No name, no time, and an unknown system. */
@@ -10,7 +10,6 @@ export const GZIP_HEADER = Uint8Array.of(...GZIP_MAGIC, 0, 0, 0, 0, 0, 0, 255);
 
 /** How to compress some pieces. */
 export interface DeflatePlan {
-  /** With none, what is compressed already is stored. */
   level: number | undefined;
   /** For each piece: whether it opens and closes its member. */
   pieces: [first: boolean, last: boolean][];
@@ -27,28 +26,24 @@ export function gzipTrailer(crc: number, size: number): Uint8Array {
 }
 
 /** A piece as a whole member if it is one, and otherwise as deflate blocks alone. */
-function deflatePiece(
-  deflate: Deflater,
-  { crc32 }: Inflater,
-  bytes: Uint8Array,
-  first: boolean,
-  last: boolean,
-  level: number | undefined,
-): Uint8Array {
-  const stored = level === undefined ? incompressibleFrom(bytes) : undefined;
-  const blocks =
-    stored === undefined
-      ? [deflate(bytes, level ?? USUAL_LEVEL, last)]
-      : [deflate(bytes.subarray(0, stored), USUAL_LEVEL, false).slice(), deflate(bytes.subarray(stored), 0, last)];
+function framed({ crc32 }: Inflater, { bytes, first, last }: Piece, blocks: Uint8Array[]): Uint8Array {
   return concat(first && last ? [GZIP_HEADER, ...blocks, gzipTrailer(crc32(bytes), bytes.length)] : blocks);
+}
+
+/** A piece that is deflated only up to `storedFrom`. */
+export function storePiece(deflate: Deflater, inflater: Inflater, piece: Piece, storedFrom: number): Uint8Array {
+  const lead = deflate(piece.bytes.subarray(0, storedFrom), USUAL_LEVEL, false).slice();
+  return framed(inflater, piece, [lead, deflate(piece.bytes.subarray(storedFrom), 0, piece.last)]);
 }
 
 export function deflatePieces(
   deflate: Deflater,
   inflater: Inflater,
   input: Uint8Array[],
-  { level, pieces }: DeflatePlan,
+  { level = USUAL_LEVEL, pieces }: DeflatePlan,
 ): DeflatedPieces {
-  const parts = pieces.map(([first, last], index) => deflatePiece(deflate, inflater, input[index], first, last, level));
+  const parts = pieces.map(([first, last], index) =>
+    framed(inflater, { bytes: input[index], first, last }, [deflate(input[index], level, last)]),
+  );
   return { sizes: parts.map(({ length }) => length), buffers: [parts.length === 1 ? parts[0] : concat(parts)] };
 }

@@ -3,7 +3,8 @@ import { loadDeflater } from "../../platform/kernel/load-deflater.ts";
 import { loadInflater } from "../../platform/kernel/load-inflater.ts";
 import { Workload } from "../../platform/threads/workload.ts";
 import type { DeflatePlan } from "./deflate-pieces.ts";
-import { deflatePieces, GZIP_HEADER, gzipTrailer } from "./deflate-pieces.ts";
+import { deflatePieces, GZIP_HEADER, gzipTrailer, storePiece } from "./deflate-pieces.ts";
+import { incompressibleFrom } from "./incompressible.ts";
 import type { Piece } from "./piece.ts";
 
 /** Once threads help, pieces go to them in batches of this size, since a message costs as much as a small record. */
@@ -65,9 +66,16 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
     return (await batch.compressed)[index];
   }
 
+  function blocksOf(piece: Piece): Uint8Array | Promise<Uint8Array> {
+    const storedFrom = level === undefined ? incompressibleFrom(piece.bytes) : undefined;
+    // Storing is copying, as sending to a helper would be.
+    if (storedFrom !== undefined) return storePiece(deflate, inflater, piece, storedFrom);
+    return workload.width > 1 ? inBatch(piece) : compress([piece]).then(([only]) => only);
+  }
+
   return async (piece) => {
     const { bytes, first, last } = piece;
-    const blocks = workload.width > 1 ? inBatch(piece) : compress([piece]).then(([only]) => only);
+    const blocks = blocksOf(piece);
     if (first && last) return blocks;
     crc = inflater.crc32(bytes, first ? 0 : crc);
     size = (first ? 0 : size) + bytes.length;

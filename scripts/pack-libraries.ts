@@ -8,11 +8,11 @@ interface Library {
   plugins?: Plugin[];
 }
 
-const withWasm = (module: string, argument: string) => `
-  import init from "./${module}.js";
+const withWasm = (module: string, loading: string) => `
+  import init, * as glue from "./${module}.js";
   import wasm from "./${module}_bg.wasm";
   export * from "./${module}.js";
-  export const load = () => init(${argument});`;
+  export const load = async () => ${loading};`;
 
 /** The sniffer needs only the names of encodings, not the tables that come with them. */
 const withoutTables: Plugin = {
@@ -27,12 +27,16 @@ const withoutTables: Plugin = {
 const LIBRARIES: Library[] = [
   {
     name: "brotli-wasm",
-    contents: withWasm("brotli-wasm/pkg.web/brotli_wasm", "wasm"),
+    contents: withWasm("brotli-wasm/pkg.web/brotli_wasm", "init(wasm)"),
     credit: "brotli-wasm, by Tim Perry, under the Apache License 2.0",
   },
   {
     name: "zstd-wasm",
-    contents: withWasm("@structured-world/structured-zstd/simd/structured_zstd_wasm", "{ module_or_path: wasm }"),
+    // Its `init` looks at `Response`, which makes Node load all of `fetch`.
+    contents: withWasm(
+      "@structured-world/structured-zstd/simd/structured_zstd_wasm",
+      "glue.initSync({ module: await WebAssembly.compile(wasm) })",
+    ),
     credit: "structured-zstd, by the Structured World Foundation, under the Apache License 2.0",
   },
   {

@@ -16,6 +16,6 @@ export const THIS_RUNTIME = isDeno ? [DENO, "run", "-A"] : [process.execPath];
 export function findProgram(name: string) {
   const found =
     process.env[name.toUpperCase().replaceAll("-", "_")] ?? spawnSync("which", [name]).stdout.toString().trim();
-  if (!found) throw new Error(`${name} is not installed; .ci/run installs it`);
+  if (!found) throw new Error(`${name} is not installed; see .ci/run, or for a benchmark docs/performance.md`);
   return found;
 }

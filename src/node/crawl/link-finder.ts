@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { MiB } from "../../platform/bytes.ts";
-import { spareCores, takeCores } from "../../platform/threads/cores.ts";
+import { spareCores } from "../../platform/threads/cores.ts";
 import { workerBeside } from "../threads/jobs.ts";
 import type { FoundLinks, Linking } from "./found-links.ts";
 import { findLinks } from "./found-links.ts";
@@ -8,18 +8,18 @@ import { findLinks } from "./found-links.ts";
 /** Less markup than this is read sooner than a thread starts. */
 const WORTH_A_THREAD = 4 * MiB;
 
-/** Reading markup is a third of a mirror's work, so a large crawl does it on another core. */
+/** A large crawl reads markup on another thread. That idles most of the time, so a deflating helper shares its core. */
 export class LinkFinder {
   #bytes = 0;
   #worker?: Worker;
-  #giveCoreBack?: () => void;
+  #hasStarted = false;
   #sent = 0;
   /** Each is given the links, or nothing if the thread has failed. */
   readonly #waiting = new Map<number, (links?: FoundLinks) => void>();
 
   async find(linking: Linking): Promise<FoundLinks> {
     this.#bytes += linking.content.length;
-    if (this.#bytes > WORTH_A_THREAD && !this.#giveCoreBack && spareCores()) this.#start();
+    if (this.#bytes > WORTH_A_THREAD && !this.#hasStarted && spareCores()) this.#start();
     const worker = this.#worker;
     if (!worker) return findLinks(linking);
     // A copy, since the whole buffer behind a view would be sent.
@@ -32,7 +32,6 @@ export class LinkFinder {
   }
 
   close(): void {
-    if (this.#worker) this.#giveCoreBack?.();
     this.#worker?.terminate();
     this.#worker = undefined;
     for (const resolve of this.#waiting.values()) resolve();
@@ -40,7 +39,7 @@ export class LinkFinder {
   }
 
   #start(): void {
-    this.#giveCoreBack = takeCores(1);
+    this.#hasStarted = true;
     this.#worker = new Worker(workerBeside(import.meta.url, "link-worker"))
       .on("error", () => this.close())
       .on("message", ([number, links]) => {

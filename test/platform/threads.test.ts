@@ -29,23 +29,24 @@ const WORK = `
   console.log(hash.digest("hex"));`;
 
 /** Runs the work with workers whose `postMessage` is replaced, and counts the tasks that they are sent. */
-const withWorkers = (post) => `
+const withWorkers = (post, work = WORK) => `
   const { Worker } = process.getBuiltinModule("node:worker_threads");
   const real = Worker.prototype.postMessage;
   const sent = new Set();
   let count = 0;
   Worker.prototype.postMessage = function (order, moved) { sent.add(order.name); count++; ${post} };
-  ${WORK}
+  ${work}
   console.log([...sent].filter((name) => name !== "skim").sort().join());`;
+
+async function run(script) {
+  const { lines, err, code } = await startScript(script, [], { timeout: 60_000 }).done;
+  assert.equal([code, err], [0, ""]);
+  return lines;
+}
 
 withHelpers(
   "results are the same with helpers, without them, and when they die; and none keeps the process alive",
   async () => {
-    const run = async (script) => {
-      const { lines, err, code } = await startScript(script, [], { timeout: 60_000 }).done;
-      assert.equal([code, err], [0, ""]);
-      return lines;
-    };
     const [digest, sent] = await run(withWorkers("real.call(this, order, moved);"));
     assert.is(sent, "deflate,inflate");
     // Deno tells nobody when a worker is ended from outside.
@@ -57,6 +58,18 @@ withHelpers(
     assert.equal(await run(`process.getBuiltinModule("node:worker_threads").Worker = undefined;${WORK}`), [digest]);
   },
 );
+
+withHelpers("a writer sends no helper what it only stores", async () => {
+  const work = `
+    const cipher = (await import("node:crypto")).createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16));
+    const body = cipher.update(Buffer.alloc(100_000));
+    const writer = new WarcWriter(new WritableStream());
+    for (let round = 0; round < 30; round++)
+      await Promise.all(Array.from({ length: 50 }, () => writer.write(createRecord({ type: "resource", url: "a:b", body }))));
+    await writer.close();
+    console.log(count);`;
+  assert.is((await run(withWorkers("real.call(this, order, moved);", work)))[0], "0");
+});
 
 test("Deno needs no permission for it", () => {
   const script = `const { createRecord, readWarc, WarcWriter } = await import("./dist/bundled/index.js");${WORK}`;

@@ -80,7 +80,8 @@ export class GzipRuns {
       if (size < LARGE_MEMBER) staged += size;
       total += size;
     }
-    this.#isDense = total < 1.5 * (reader.position - position);
+    const content = pieces.reduce((sum, { skimmed, bytes }) => sum + (skimmed?.size ?? bytes.length), 0);
+    this.#isDense = content < 1.5 * (reader.position - position);
     const growth = Math.min(RUN.content / total, RUN.members / pieces.length);
     if (total) this.#runSize = Math.min(Math.ceil((reader.position - position) * growth), RUN.input);
     return pieces;

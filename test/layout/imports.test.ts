@@ -82,7 +82,7 @@ test("who reads archives loads nothing of the proxy, the crawler or their librar
 test("importing the library loads none of the modules that Node is slow to start", () => {
   const script = `await import("./dist/bundled/index.js"); await import("./dist/bundled/node.js");
     console.log(process.moduleLoadList.join("\\n"));`;
-  const loaded = execFileSync(process.execPath, ["--input-type=module"], { input: script, encoding: "utf8" });
+  const loaded = execFileSync(process.execPath, ["--input-type=module", "--eval", script], { encoding: "utf8" });
   assert.match(loaded, /^NativeModule fs$/m);
   assert.not.match(loaded, /^NativeModule (.*crypto|worker_threads|zlib|net|tls|http)$/m);
 });

@@ -63,10 +63,12 @@ withHelpers("a writer sends no helper what it only stores", async () => {
   const work = `
     const cipher = (await import("node:crypto")).createCipheriv("aes-128-ctr", Buffer.alloc(16), Buffer.alloc(16));
     const body = cipher.update(Buffer.alloc(100_000));
-    const writer = new WarcWriter(new WritableStream());
-    for (let round = 0; round < 30; round++)
-      await Promise.all(Array.from({ length: 50 }, () => writer.write(createRecord({ type: "resource", url: "a:b", body }))));
-    await writer.close();
+    for (const level of [undefined, 0]) {
+      const writer = new WarcWriter(new WritableStream(), { level });
+      for (let round = 0; round < 30; round++)
+        await Promise.all(Array.from({ length: 50 }, () => writer.write(createRecord({ type: "resource", url: "a:b", body }))));
+      await writer.close();
+    }
     console.log(count);`;
   assert.is((await run(withWorkers("real.call(this, order, moved);", work)))[0], "0");
 });

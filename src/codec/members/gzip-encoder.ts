@@ -20,7 +20,8 @@ interface Batch {
 /** Compresses pieces, which must be given in order. Those of a large member are deflated apart, so that they too can use every core. */
 export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Promise<Uint8Array>> {
   const [deflate, inflater] = [await loadDeflater(), await loadInflater()];
-  const workload = new Workload(inflater.isKernel);
+  // Level 0 only stores. That is copying, as sending to a helper would be.
+  const workload = new Workload(inflater.isKernel && level !== 0);
   let open: Batch | undefined;
   let inFlight = 0;
   let crc = 0;
@@ -68,7 +69,7 @@ export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Pro
 
   function blocksOf(piece: Piece): Uint8Array | Promise<Uint8Array> {
     const storedFrom = level === undefined ? incompressibleFrom(piece.bytes) : undefined;
-    // Storing is copying, as sending to a helper would be.
+    // As at level 0, a helper would gain nothing.
     if (storedFrom !== undefined) return storePiece(deflate, inflater, piece, storedFrom);
     return workload.width > 1 ? inBatch(piece) : compress([piece]).then(([only]) => only);
   }

@@ -5,6 +5,7 @@ import { builtin } from "../builtins.ts";
 /** A browser's worker leaves a core to its page, which would stutter without one. */
 const OWN_THREADS = "WorkerGlobalScope" in globalThis ? 2 : 1;
 let cores: number | undefined;
+let isWorker: boolean | undefined;
 let taken = 0;
 
 export function coreCount(): number {
@@ -14,7 +15,7 @@ export function coreCount(): number {
 
 /** The cores that helpers may use. A worker of Node or Deno has none: whoever started it is using the cores already. */
 export function spareCores(): number {
-  const isWorker = builtin("worker_threads")?.isMainThread === false;
+  isWorker ??= builtin("worker_threads")?.isMainThread === false;
   return isWorker ? 0 : Math.max(coreCount() - OWN_THREADS - taken, 0);
 }
 

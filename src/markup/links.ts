@@ -90,6 +90,7 @@ export function linksInHtml(html: string, isSrcdoc = false): Links {
 
   walkMarkup(html, {
     skips: LINKLESS,
+    onAnchor: (href) => links.pages.add(href),
     wantsAttribute: (tag, name) =>
       ADDRESS_ATTRIBUTES.has(name) ||
       name === "style" ||

@@ -15,6 +15,8 @@ export interface MarkupEvents {
   hasCdata?: boolean;
   /** From `plainMarkupWithout`: what need not be told while no text is wanted. */
   skips?: RegExp;
+  /** The address of a plain `<a>`, which `skips` passes over too. */
+  onAnchor?(href: string): void;
 }
 
 /** In these, `&` is just a character. */
@@ -25,13 +27,15 @@ const TEXT_HOLDERS = new Set("script style xmp title textarea iframe noembed nof
 
 /**
  * Matches a stretch of text and of tags in their plainest form, up to an element or attribute of interest. Each is given
- * as a pattern. To pass over the rest like this is several times as quick as to tokenize it.
+ * as a pattern. To pass over the rest like this is several times as quick as to tokenize it. If the stretch ends at an
+ * `<a>` that is plain but for an `href` with no entity, that is matched too, and its address is captured.
  */
 export function plainMarkupWithout(elements: string, attributes: string): RegExp {
   const attribute = String.raw`[ \n]+(?!${attributes})[a-z-]+="[^"]*"`;
   const startTag = String.raw`(?!(?:${[...TEXT_HOLDERS].join("|")}|${elements})\b)[a-z][a-z\d]*(?:${attribute}){0,99} ?/?`;
+  const anchor = `<a(?:${attribute}){0,99} href="([^"&]*)"(?:${attribute}){0,99}>`;
   // The limits bound the memory that matching takes.
-  return new RegExp(String.raw`[^<]*(?:<(?:/[a-z][a-z\d]*|${startTag})>[^<]*){0,999}`, "y");
+  return new RegExp(String.raw`[^<]*(?:<(?:/[a-z][a-z\d]*|${startTag})>[^<]*){0,999}(?:${anchor})?`, "y");
 }
 
 /** Names of up to six letters, by those letters at five bits each. */
@@ -120,7 +124,8 @@ export function walkMarkup(source: string, events: MarkupEvents, xmlMode = false
   for (let at = 0, end = 0; at < source.length; at = end) {
     if (skips && isAfterTag && !wantsText()) {
       skips.lastIndex = at;
-      skips.test(source);
+      for (let href = skips.exec(source)?.[1]; href !== undefined; href = skips.exec(source)?.[1])
+        events.onAnchor?.(href);
       skipped += skips.lastIndex - at;
       at = skips.lastIndex;
     }

@@ -240,6 +240,25 @@ test("a redirect is followed on the same host, and named if it leaves that", asy
   assert.equal([pathsOf(site), pathsOf(other), reasons.length], [["/d/", "/d/in", "/d/out", "/files/a"], [], 1]);
 });
 
+test("a link that an earlier page had too is followed if it leads elsewhere, or was not followed there", async () => {
+  await using site = await siteOf({
+    "/d/shy": `<meta name="robots" content="nofollow">${links("unshared")}`,
+    "/d/a": links("?page=2", "same", "/later/page"),
+    "/d/b": links("?page=2", "unshared"),
+    "/d/sub/": links("same"),
+    "/later/": links("/d/c"),
+    "/d/c": links("/later/page"),
+  });
+  const seeds = ["/d/shy", "/d/a", "/d/b", "/d/sub/"].map((path) => site.origin + path);
+  await using other = await siteOf({ "/": (response) => setTimeout(redirect(`${site.origin}/later/`), 200, response) });
+  await crawl([...seeds, other.origin], directoryWith(), MIRROR);
+  const expected = ["/d/unshared", "/d/a?page=2", "/d/b?page=2", "/d/same", "/d/sub/same", "/later/page"];
+  assert.equal(
+    expected.filter((path) => !pathsOf(site).includes(path)),
+    [],
+  );
+});
+
 test("a query is sent in its page's charset, and srcdoc and SVG have requisites", async () => {
   await using site = await siteOf({
     "/": Buffer.from(

@@ -10,7 +10,8 @@ const AS_SENT = new RegExp(
 );
 
 export function withoutFragment(url: string): string {
-  return url.split("#", 1)[0];
+  const start = url.indexOf("#");
+  return start < 0 ? url : url.slice(0, start);
 }
 
 export function withoutUserInfo(url: string): string {

@@ -42,15 +42,19 @@ export function checkCompressOptions({ compression = "gzip", level, startOffset 
 
 const isIdle = ({ bytes, first, last }: Piece) => !bytes.length && !first && !last;
 
-/** Compresses pieces side by side, and gives them in order, in batches of what is ready. */
+/**
+ * Compresses pieces side by side, and gives them in order, in batches of what is ready. `hasOtherWork` says whether this
+ * thread could use the time while a helper compresses.
+ */
 export async function* compressPieces<Item extends Piece>(
   pieces: AsyncIterable<Item>,
   { compression = "gzip", level }: CompressOptions,
+  hasOtherWork?: () => boolean,
 ) {
   await speedUpHashes();
   const encode =
     compression === "gzip"
-      ? await gzipEncoder(level)
+      ? await gzipEncoder(level, hasOtherWork)
       : async ({ bytes }: Piece) => (compression === "zstd" ? encodeZstdFrame(bytes, level) : bytes);
   yield* mapConcurrently(pieces, weight, async (piece) => ({
     piece,

@@ -34,14 +34,16 @@ export function newRecordId(): string {
   return `<urn:uuid:${crypto.randomUUID?.() ?? toUuid(crypto.getRandomValues(new Uint8Array(16)), 4)}>`;
 }
 
-function warcFields({ type, url, date, id, headers, http }: RecordInit): FieldList {
+/** `isOwn` says that the ID and `headers` are the library's, and need no checking. */
+function warcFields({ type, url, date, id, headers, http }: RecordInit, isOwn = false): FieldList {
   if (typeof type !== "string" || !/^[\w.-]+$/.test(type)) throw invalid('a record needs a type, such as "response"');
   const fields = new FieldList();
   fields.set("WARC-Type", type);
   fields.set("WARC-Record-ID", id === undefined ? newRecordId() : id);
   fields.set("WARC-Date", toWarcDate(date ?? new Date()));
   if (url !== undefined) fields.set("WARC-Target-URI", `${url}`);
-  if (headers) {
+  if (headers && isOwn) fields.patch(headers);
+  else if (headers) {
     const named = fields.clone();
     fields.patch(headers);
     const given = { "WARC-Type": type, "WARC-Record-ID": id, "WARC-Date": date, "WARC-Target-URI": url };
@@ -58,16 +60,16 @@ function warcFields({ type, url, date, id, headers, http }: RecordInit): FieldLi
   }
   checkRequired(fields);
   // What was filled in above is in the standard's form already.
-  enforceRules(fields, headers || id !== undefined ? fields.names() : ["WARC-Target-URI"]);
+  enforceRules(fields, !isOwn && (headers || id !== undefined) ? fields.names() : ["WARC-Target-URI"]);
   return fields;
 }
 
 /** As `createRecord`, with a body that the library already holds, and that has the given layers or exact head. */
 export function createRecordOver(
   init: RecordInit,
-  held?: { source: BodySource; layers?: string[]; head?: Uint8Array },
+  held?: { source: BodySource; layers?: string[]; head?: Uint8Array; hasOwnFields?: boolean },
 ): WarcRecord {
-  const fields = warcFields(init);
+  const fields = warcFields(init, held?.hasOwnFields);
   const { type, http } = init;
   const plan: Plan = { version: "WARC/1.1", fields, digest: checkDigest(init.digest ?? "sha1") };
   const headers = http && new FieldList(http.headers);

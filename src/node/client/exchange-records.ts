@@ -113,7 +113,7 @@ export async function exchangeRecords(
     const head = type === "response" && isWire ? concat([fromByteString(interim.join("")), side.head]) : side.head;
     return createRecordOver(
       { type, url, date, id: ids[type], digest: options.digest, headers },
-      { source: side.body, head },
+      { source: side.body, head, hasOwnFields: true },
     );
   });
   if (isWire || !(interim.length || trailers)) return records;

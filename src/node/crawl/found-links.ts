@@ -8,6 +8,7 @@ import { MemoryStore } from "../../io/bodies/store.ts";
 import { decodeText } from "../../io/bodies/text.ts";
 import { linksInCss, linksInHtml, linksInSitemap, refreshTarget } from "../../markup/links.ts";
 import { MiB, startsWith } from "../../platform/bytes.ts";
+import type { GivenLinks } from "./given-links.ts";
 
 /** A page, a style sheet or a sitemap. It can be sent to another thread. */
 export interface Linking {
@@ -17,6 +18,8 @@ export interface Linking {
   /** Its `Refresh` header. */
   refresh: string;
   isSitemap: boolean;
+  /** Pages with the same purpose make the same use of a link, so one that was given for it before may be left out. */
+  purpose: string;
 }
 
 /** Absolute HTTP URLs, as they would be sent. */
@@ -39,16 +42,18 @@ async function withoutGzip(bytes: Uint8Array): Promise<Uint8Array> {
 
 const hasWideQuery = (address: string) => address.includes("?") && /^[^?#]*\?[^#]*[^\0-\x7f]/.test(address);
 
-function resolveAll(addresses: Iterable<string>, base: string): string[] {
+function resolveAll(addresses: Iterable<string>, base: string, isRepeat?: (address: string) => boolean): string[] {
   // Most links of a long page differ only in their fragments.
-  const urls = Array.from(
-    new Set(Array.from(addresses, withoutFragment)),
-    (address) => parseUrl(address, base)?.href ?? "",
-  );
-  return urls.filter((url) => /^https?:/.test(url)).map(withoutUserInfo);
+  return [...new Set(Array.from(addresses, withoutFragment))]
+    .filter((address) => !isRepeat?.(address))
+    .map((address) => parseUrl(address, base)?.href ?? "")
+    .filter((url) => /^https?:/.test(url))
+    .map(withoutUserInfo);
 }
 
-export async function findLinks({ url, content, contentType, refresh, isSitemap }: Linking): Promise<FoundLinks> {
+/** `given` remembers links between calls, since the pages of a site have most of theirs in common. */
+export async function findLinks(linking: Linking, given: GivenLinks): Promise<FoundLinks> {
+  const { url, content, contentType, refresh, isSitemap, purpose } = linking;
   if (isSitemap) {
     const { pages, sitemaps } = linksInSitemap(await decodeText(await withoutGzip(content)));
     return { pages: resolveAll(pages, url), requisites: [], sitemaps: resolveAll(sitemaps, url) };
@@ -72,5 +77,12 @@ export async function findLinks({ url, content, contentType, refresh, isSitemap 
     }
   }
   const baseUrl = (base && parseUrl(base, url)?.href) || url;
-  return { pages: resolveAll(pages, baseUrl), requisites: resolveAll(requisites, baseUrl), sitemaps: [], isNofollow };
+  const resolveNew = (addresses: Set<string>, kind: string) =>
+    resolveAll(addresses, baseUrl, given.repeatTest(baseUrl, `${purpose} ${kind}`));
+  return {
+    pages: resolveNew(pages, isNofollow ? "nofollow" : "page"),
+    requisites: resolveNew(requisites, "requisite"),
+    sitemaps: [],
+    isNofollow,
+  };
 }

@@ -57,7 +57,12 @@ export class Frontier {
     if (!content) return [];
     const { depth = 0, nesting = 0, isSitemap = false } = job;
     const [contentType, refresh] = ["content-type", "refresh"].map((name) => headers.get(name) ?? "");
-    const links = await this.#finder.find({ url, content, contentType, refresh, isSitemap });
+    const { depth: deepest = 0, pageRequisites, ignoreRobots } = this.#options;
+    const mayNest = nesting < DEEPEST_NESTING;
+    const mayGoOn = depth < deepest && this.scope.has(new URL(url));
+    // A link that was out of scope may be in it once that has grown.
+    const purpose = `${mayNest} ${mayGoOn} ${this.scope.size}`;
+    const links = await this.#finder.find({ url, content, contentType, refresh, isSitemap, purpose });
     const jobs: Job[] = [];
     const mustBePublic = job.mustBePublic || visit.isFromPublic || undefined;
     const add = (urls: string[], more: Partial<Job>, needsScope: boolean) => {
@@ -67,14 +72,12 @@ export class Frontier {
         if (this.isNew(found)) jobs.push({ url: found, mustBePublic, ...more });
       }
     };
-    const { depth: deepest = 0, pageRequisites, ignoreRobots } = this.#options;
-    if (nesting < DEEPEST_NESTING) {
+    if (mayNest) {
       add(links.sitemaps, { depth: 0, isSitemap: true, nesting: nesting + 1 }, false);
       if (pageRequisites) add(links.requisites, { depth: depth + 1, nesting: nesting + 1 }, false);
     }
     if (isSitemap) add(links.pages, { depth: 0 }, true);
-    else if (depth < deepest && (ignoreRobots || !links.isNofollow) && this.scope.has(new URL(url)))
-      add(links.pages, { depth: depth + 1 }, true);
+    else if (mayGoOn && (ignoreRobots || !links.isNofollow)) add(links.pages, { depth: depth + 1 }, true);
     return jobs;
   }
 

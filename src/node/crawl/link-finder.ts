@@ -4,6 +4,7 @@ import { spareCores } from "../../platform/threads/cores.ts";
 import { workerBeside } from "../threads/jobs.ts";
 import type { FoundLinks, Linking } from "./found-links.ts";
 import { findLinks } from "./found-links.ts";
+import { GivenLinks } from "./given-links.ts";
 
 /** Less markup than this is read sooner than a thread starts. */
 const WORTH_A_THREAD = 4 * MiB;
@@ -14,6 +15,7 @@ export class LinkFinder {
   #worker?: Worker;
   #hasStarted = false;
   #sent = 0;
+  readonly #given = new GivenLinks();
   /** Each is given the links, or nothing if the thread has failed. */
   readonly #waiting = new Map<number, (links?: FoundLinks) => void>();
 
@@ -21,14 +23,14 @@ export class LinkFinder {
     this.#bytes += linking.content.length;
     if (this.#bytes > WORTH_A_THREAD && !this.#hasStarted && spareCores()) this.#start();
     const worker = this.#worker;
-    if (!worker) return findLinks(linking);
+    if (!worker) return findLinks(linking, this.#given);
     // A copy, since the whole buffer behind a view would be sent.
     const content = linking.content.slice();
     const links = await new Promise<FoundLinks | undefined>((resolve) => {
       this.#waiting.set(this.#sent, resolve);
       worker.postMessage([this.#sent++, { ...linking, content }], [content.buffer]);
     });
-    return links ?? findLinks(linking);
+    return links ?? findLinks(linking, this.#given);
   }
 
   close(): void {

@@ -160,8 +160,8 @@ export class Visitor {
   async #fetch(call: Call, hop: Hop<never>, errand: Errand): Promise<Visit> {
     const { url } = hop;
     const address = new URL(url);
-    const isPrivate = isPrivateHost(hostOf(address));
-    if (hop.mustBePublic && isPrivate) throw privateRefusal(address.host);
+    const isPrivate = () => isPrivateHost(hostOf(address));
+    if (hop.mustBePublic && isPrivate()) throw privateRefusal(address.host);
     const sent = this.#headersFor(address, errand);
     const stored = this.#options.revalidate ? await this.#stored(url) : undefined;
     // An empty page is never an original, so its 304 would refer to nothing.
@@ -172,7 +172,7 @@ export class Visitor {
     }
     const answer = (await call.send({ ...hop, headers: sent })) as Fetched;
     try {
-      const { status, headers, live, isFromPublic = !isPrivate } = answer;
+      const { status, headers, live, isFromPublic = !isPrivate() } = answer;
       await this.#cookies.note(url, headers);
       if (isRedirect(answer)) await call.pass(answer);
       else if ((await live.ended) !== undefined) throw live.error;

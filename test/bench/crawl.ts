@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { connect } from "node:net";
 import { sleep } from "../support/archives.ts";
 import { directoryWith, start } from "../support/command.ts";
@@ -6,7 +7,19 @@ import { closedOrigin } from "../support/raw-server.ts";
 import { findProgram } from "../support/runtimes.ts";
 import { MANUALS } from "../support/wget.ts";
 import { packPages } from "./inputs.ts";
-import { atMost, COMMAND, figure, job, medianRuns, NODE, race, runOnce, sameWork, timesFaster } from "./measure.ts";
+import {
+  atMost,
+  COMMAND,
+  figure,
+  job,
+  medianRuns,
+  NODE,
+  PROGRAMS,
+  race,
+  runOnce,
+  sameWork,
+  timesFaster,
+} from "./measure.ts";
 import { withServer, withServerJob } from "./server.ts";
 
 /** Wget's exit code when a page was not found. */
@@ -23,22 +36,26 @@ export async function mirror() {
     // Some pages have requisites on the web, which Wget leaves alone too.
     const ourFlags = "--mirror --delay 0ms --include 127.0.0.1".split(" ");
     const wgetFlags = "-q -r -l inf -p --no-parent --no-proxy --delete-after --no-warc-keep-log".split(" ");
-    const [ours, wget] = await medianRuns([
-      () => crawlWith((out) => [...NODE, COMMAND, "fetch", ...seeds, "-o", out, ...ourFlags]),
+    const runtimes = Object.entries(PROGRAMS).filter(([, [program]]) => existsSync(program));
+    const [wget, ...ours] = await medianRuns([
       () => crawlWith((out) => [findProgram("wget"), ...wgetFlags, "-P", out, `--warc-file=${out}/out`, ...seeds]),
+      ...runtimes.map(
+        ([, program]) =>
+          () =>
+            crawlWith((out) => [...program, COMMAND, "fetch", ...seeds, "-o", out, ...ourFlags]),
+      ),
     ]);
-    const fetched = new Set(ours.asked);
-    const wrong = [
-      ...wget.asked.filter((path) => !fetched.has(path)),
-      ...ours.asked.filter((path) => !fetched.delete(path) || /^\/(0\/whatsnew\/|1\/release-)/.test(path)),
-    ];
-    if (wrong.length) throw new Error(`${wrong.length} URLs are missing, repeated or forbidden: ${wrong.slice(0, 9)}`);
-    timesFaster(
-      `\`fetch --mirror\`, ${figure(ours.asked.length)} URLs, against Wget's ${figure(new Set(wget.asked).size)}`,
-      ours,
-      wget,
-      2,
-    );
+    for (const [index, { asked }] of ours.entries()) {
+      const fetched = new Set(asked);
+      const wrong = [
+        ...wget.asked.filter((path) => !fetched.has(path)),
+        ...asked.filter((path) => !fetched.delete(path) || /^\/(0\/whatsnew\/|1\/release-)/.test(path)),
+      ];
+      if (wrong.length)
+        throw new Error(`${wrong.length} URLs are missing, repeated or forbidden: ${wrong.slice(0, 9)}`);
+      const counts = `${figure(asked.length)} URLs, against Wget's ${figure(new Set(wget.asked).size)}`;
+      timesFaster(`\`fetch --mirror\` in ${runtimes[index][0]}, ${counts}`, ours[index], wget, 2);
+    }
   });
 }
 

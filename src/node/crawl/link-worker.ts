@@ -5,6 +5,8 @@ import { GivenLinks } from "./given-links.ts";
 
 const given = new GivenLinks();
 
-parentPort?.on("message", async ([number, linking]: [number, Linking]) =>
-  parentPort?.postMessage([number, await findLinks(linking, given)]),
-);
+// With `on`, Deno would look at each byte of a page for a port, which takes ten times as long as finding its links.
+parentPort?.addEventListener("message", async (event) => {
+  const [number, linking] = (event as MessageEvent<[number, Linking]>).data;
+  parentPort?.postMessage([number, await findLinks(linking, given)]);
+});

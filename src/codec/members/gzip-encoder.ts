@@ -18,10 +18,7 @@ interface Batch {
 }
 
 /** Compresses pieces, which must be given in order. Those of a large member are deflated apart, so that they too can use every core. */
-export async function gzipEncoder(
-  level?: number,
-  hasOtherWork?: () => boolean,
-): Promise<(piece: Piece) => Promise<Uint8Array>> {
+export async function gzipEncoder(level?: number): Promise<(piece: Piece) => Promise<Uint8Array>> {
   const [deflate, inflater] = [await loadDeflater(), await loadInflater()];
   // Level 0 only stores. That is copying, as sending to a helper would be.
   const workload = new Workload(inflater.isKernel && level !== 0);
@@ -50,8 +47,8 @@ export async function gzipEncoder(
     function send(isFull: boolean) {
       if (open?.pieces !== pieces) return;
       open = undefined;
-      // With nothing else to do, this thread would only wait for a helper to wake.
-      resolve(compress(pieces, !isFull && inFlight === 0 && !hasOtherWork?.()));
+      // A lone batch would only wait for a helper to wake.
+      resolve(compress(pieces, !isFull && inFlight === 0));
       inFlight++;
       const leave = () => inFlight--;
       compressed.then(leave, leave);

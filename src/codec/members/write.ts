@@ -42,19 +42,15 @@ export function checkCompressOptions({ compression = "gzip", level, startOffset 
 
 const isIdle = ({ bytes, first, last }: Piece) => !bytes.length && !first && !last;
 
-/**
- * Compresses pieces side by side, and gives them in order, in batches of what is ready. `hasOtherWork` says whether this
- * thread could use the time while a helper compresses.
- */
+/** Compresses pieces side by side, and gives them in order, in batches of what is ready. */
 export async function* compressPieces<Item extends Piece>(
   pieces: AsyncIterable<Item>,
   { compression = "gzip", level }: CompressOptions,
-  hasOtherWork?: () => boolean,
 ) {
   await speedUpHashes();
   const encode =
     compression === "gzip"
-      ? await gzipEncoder(level, hasOtherWork)
+      ? await gzipEncoder(level)
       : async ({ bytes }: Piece) => (compression === "zstd" ? encodeZstdFrame(bytes, level) : bytes);
   yield* mapConcurrently(pieces, weight, async (piece) => ({
     piece,

@@ -33,10 +33,6 @@ export class Tasks {
     await Promise.all(this.#running.keys());
   }
 
-  get size(): number {
-    return this.#running.size;
-  }
-
   get hasFailed(): boolean {
     return this.#failure !== undefined;
   }

@@ -92,7 +92,7 @@ export class ArchiveWriter implements RecordWriter {
     this.recovered = recovered;
     this.connector = connector;
     this.#deduper = deduper;
-    this.#writer = new BatchWriter(rotation, options, this.#captures);
+    this.#writer = new BatchWriter(rotation, options, (reason) => this.#captures.fail(reason));
     const append = async (records: WarcRecord[]) =>
       (await options.accept?.(records)) === false ? undefined : this.#append(records);
     this.sink = {

@@ -8,7 +8,6 @@ import { type Place, placeOf, type RecordPiece, toPieces } from "../../codec/enc
 import { type CompressOptions, compressPieces } from "../../codec/members/write.ts";
 import type { WarcRecord } from "../../codec/record/record.ts";
 import { Channel } from "../../io/async/channel.ts";
-import type { Tasks } from "../../io/async/tasks.ts";
 import { LONGEST_TIMER } from "../../io/limits.ts";
 import { concat, MiB, NO_BYTES } from "../../platform/bytes.ts";
 import type { OpenWarc } from "./open-warc.ts";
@@ -47,16 +46,15 @@ export class BatchWriter {
   readonly #rotation: Rotation;
   readonly #options: CompressOptions;
   readonly #drained: Promise<void>;
-  readonly #captures: Tasks;
+  readonly #onFailure: (reason: unknown) => void;
   #timer?: NodeJS.Timeout;
   /** The last record written, if it is a request or a response whose other half may come next. */
   #unpaired?: WarcRecord;
 
-  /** `captures` are those in flight. They fail when a write does. */
-  constructor(rotation: Rotation, options: CompressOptions, captures: Tasks) {
+  constructor(rotation: Rotation, options: CompressOptions, onFailure: (reason: unknown) => void) {
     this.#rotation = rotation;
     this.#options = options;
-    this.#captures = captures;
+    this.#onFailure = onFailure;
     this.#drained = this.#pump();
   }
 
@@ -86,7 +84,7 @@ export class BatchWriter {
   }
 
   async #pump(): Promise<void> {
-    for await (const compressed of compressPieces(this.#pieces(), this.#options, () => this.#captures.size > 1)) {
+    for await (const compressed of compressPieces(this.#pieces(), this.#options)) {
       for (const { piece, bytes } of compressed) {
         const { batch } = piece;
         try {
@@ -152,9 +150,9 @@ export class BatchWriter {
     try {
       batch.file?.rollBack();
     } catch (error) {
-      this.#captures.fail(error);
+      this.#onFailure(error);
     }
-    this.#captures.fail(reason);
+    this.#onFailure(reason);
     batch.reject(reason);
   }
 

@@ -21,6 +21,8 @@ interface Helper {
 
 /** Tasks that a helper has at a time, so that it has work while the calling thread is busy. */
 const DEPTH = 6;
+/** Tasks beyond those, for the calling thread to take. More would hold more memory and save no time. */
+const RESERVE = 2;
 /** One thread cannot use the output of more. */
 const MOST_HELPERS = 6;
 
@@ -35,7 +37,7 @@ const helperLimit = () => (hasFailed ? 0 : Math.min(spareCores(), MOST_HELPERS))
 
 /** How many tasks to have in flight. */
 export function width(): number {
-  return helperLimit() ? 2 * DEPTH * Math.max(helpers.length, 1) : 1;
+  return helperLimit() ? (DEPTH + RESERVE) * Math.max(helpers.length, 1) : 1;
 }
 
 const setImmediate = builtin("timers")?.setImmediate;

@@ -8,6 +8,7 @@ import { Spool } from "../../io/bodies/spool.ts";
 import { decodeText } from "../../io/bodies/text.ts";
 import { quote, WarcError } from "../../io/errors.ts";
 import { KiB, utf8 } from "../../platform/bytes.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { addTo } from "../../platform/maps.ts";
 import type { WaczPage } from "./read.ts";
 import type { WaczOptions } from "./write.ts";
@@ -19,11 +20,12 @@ export interface PageChoice extends Omit<WaczPage, "ts"> {
 }
 
 const TITLE_WITHIN = 32 * KiB;
+const loadMarkup = lazy(() => import("../../markup/text.ts"));
 
 async function titleOf({ body }: WarcRecord): Promise<string | undefined> {
   // A page that cannot be decoded is still a page.
   const html = await decodeText((await body.start(TITLE_WITHIN)).bytes, { contentType: body.contentType() });
-  return (await import("../../markup/text.ts")).readHtml(html).title || undefined;
+  return (await loadMarkup()).readHtml(html).title || undefined;
 }
 
 function isPage(record: WarcRecord): boolean {

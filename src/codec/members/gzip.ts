@@ -4,6 +4,7 @@ import type { ByteReader } from "../../io/sources/byte-reader.ts";
 import { inflateStream } from "../../platform/kernel/inflate-stream.ts";
 import type { Inflater } from "../../platform/kernel/inflater.ts";
 import { loadInflater } from "../../platform/kernel/load-inflater.ts";
+import { lazy } from "../../platform/lazy.ts";
 import type { Framing } from "./framing.ts";
 import {
   FIXED_HEADER,
@@ -14,6 +15,8 @@ import {
   TRAILER,
   trailerFault,
 } from "./gzip-format.ts";
+
+const loadProbes = lazy(() => import("./gzip-probes.ts"));
 
 async function* streamMember(inflater: Inflater, reader: ByteReader): AsyncGenerator<Uint8Array> {
   const offset = reader.position;
@@ -49,7 +52,6 @@ async function* streamMember(inflater: Inflater, reader: ByteReader): AsyncGener
 
 export async function gzipFraming(): Promise<Framing> {
   const inflater = await loadInflater();
-  let probes: typeof import("./gzip-probes.ts") | undefined;
   return {
     compression: "gzip",
     magic: GZIP_MAGIC,
@@ -59,9 +61,6 @@ export async function gzipFraming(): Promise<Framing> {
       const member = inflateMember(inflater, inflater.open(bytes), bytes, 0);
       return member && { bytes: new Uint8Array(member.bytes), used: member.end };
     },
-    async probe(bytes) {
-      probes ??= await import("./gzip-probes.ts");
-      return probes.probeMember(inflater, bytes);
-    },
+    probe: async (bytes) => (await loadProbes()).probeMember(inflater, bytes),
   };
 }

@@ -5,6 +5,7 @@ import type { RandomAccess } from "../../io/sources/source.ts";
 import { concat, find, NO_BYTES, startsWith } from "../../platform/bytes.ts";
 import type { Inflater } from "../../platform/kernel/inflater.ts";
 import { loadInflater } from "../../platform/kernel/load-inflater.ts";
+import { lazy } from "../../platform/lazy.ts";
 import type { Framing } from "./framing.ts";
 import { gzipFraming } from "./gzip.ts";
 import { GZIP_MAGIC, SMALLEST_MEMBER, WHOLE_MEMBER_LIMIT } from "./gzip-format.ts";
@@ -12,6 +13,9 @@ import { GzipRuns } from "./gzip-runs.ts";
 import { compressedMagic, isBlank, WARC_MAGIC, ZSTD_DICTIONARY_FRAME } from "./magic.ts";
 import { lostPiece, type SourcePiece, wholeMember } from "./piece.ts";
 import type { MemberRecovery } from "./search.ts";
+
+// Each lookup needs it, and Node resolves the name anew for each `import()`.
+const loadZstd = lazy(() => import("./zstd.ts"));
 
 export interface MemberOptions {
   recover?: boolean;
@@ -35,9 +39,7 @@ export interface MemberOptions {
 
 /** The framing that `magic` announces at the reader's position. */
 export async function openFraming(magic: Uint8Array, reader: ByteReader, source?: RandomAccess): Promise<Framing> {
-  if (magic === GZIP_MAGIC) return gzipFraming();
-  const { openZstdFile, zstdFramingOf } = await import("./zstd.ts");
-  return source && reader.position > 0 ? zstdFramingOf(source) : openZstdFile(reader);
+  return magic === GZIP_MAGIC ? gzipFraming() : (await loadZstd()).openZstd(reader, source);
 }
 
 /** Turns the members or frames of one file into pieces. */

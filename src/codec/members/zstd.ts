@@ -173,7 +173,7 @@ export async function zstdFraming(dictionary?: Uint8Array): Promise<Framing> {
 }
 
 /** The framing of the file that starts at the reader's position. Takes the dictionary frame, if there is one. */
-export async function openZstdFile(reader: ByteReader): Promise<Framing> {
+async function openZstdFile(reader: ByteReader): Promise<Framing> {
   await reader.fill(8);
   if (!startsWith(reader.view(), ZSTD_DICTIONARY_FRAME)) return zstdFraming();
   const offset = reader.position;
@@ -198,13 +198,20 @@ export async function openZstdFile(reader: ByteReader): Promise<Framing> {
 const framings = new WeakMap<RandomAccess, Framing>();
 
 /** The framing for frames in the middle of a file, which need the dictionary at its start. */
-export async function zstdFramingOf(source: RandomAccess): Promise<Framing> {
+async function zstdFramingOf(source: RandomAccess): Promise<Framing> {
+  const known = framings.get(source);
+  if (known) return known;
   const reader = new ByteReader(source.chunks(0));
   try {
-    const framing = framings.get(source) ?? (await openZstdFile(reader));
+    const framing = await openZstdFile(reader);
     framings.set(source, framing);
     return framing;
   } finally {
     await reader.close();
   }
+}
+
+/** The framing at the reader's position, which may be the start of `source` or a frame within it. */
+export function openZstd(reader: ByteReader, source?: RandomAccess): Promise<Framing> {
+  return source && reader.position > 0 ? zstdFramingOf(source) : openZstdFile(reader);
 }

@@ -7,12 +7,16 @@ import { limits, MEMORY_BLOCK } from "../../io/limits.ts";
 import { blobSource, chunksOf, readRange, toBytes } from "../../io/sources/source.ts";
 import { utf8 } from "../../platform/bytes.ts";
 import type { DigestAlgorithm } from "../../platform/hash.ts";
+import { lazy } from "../../platform/lazy.ts";
 import { listCodings } from "../http/codings.ts";
 import { type BodyFacts, describeBody } from "../http/framing.ts";
 import { isPartialContent } from "../http/head.ts";
 import { type FieldList, type FieldsInit, lineText, TOKEN } from "../warc/field-list.ts";
 import { missingFields } from "../warc/required.ts";
 import type { BodySource } from "./assemble.ts";
+
+// Loaded late, so that a bundle which only reads does without it.
+const loadSpool = lazy(() => import("../../io/bodies/spool.ts"));
 
 /** A body going in. A string is stored as UTF-8. Another record's `body` or `block` will do too. */
 export type BodyInit =
@@ -83,9 +87,7 @@ export function bodySource(body: BodyInit, spool?: SpoolOptions): BodySource {
   if (typeof body !== "object" || !("getReader" in body || Symbol.asyncIterator in body)) {
     throw new WarcError("invalid-argument", "a body is a string, bytes, a Blob or a stream");
   }
-  // Loaded late, so that a bundle which only reads does without it.
-  return async () =>
-    (await import("../../io/bodies/spool.ts")).Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
+  return async () => (await loadSpool()).Spool.from(body instanceof Body ? body.chunks() : chunksOf(body), spool);
 }
 
 /** A string is stored as UTF-8, whatever charset its page came in. */
